@@ -1,0 +1,1 @@
+"""Annotate Server: an active-learning backend."""

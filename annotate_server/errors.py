@@ -1,0 +1,33 @@
+"""Failures that a user can act on. Each message names the cause."""
+
+
+class AnnotateError(Exception):
+    """Base of every failure whose message is meant for the user."""
+
+
+class InvalidInput(AnnotateError, ValueError):
+    """What was sent can't be used as it is."""
+
+
+class TooLarge(InvalidInput):
+    """What was sent is past a stated limit."""
+
+
+class NotSignedIn(AnnotateError):
+    """No valid token or session came with the request."""
+
+
+class NotAllowed(AnnotateError):
+    """The caller is known, but may not do this."""
+
+
+class NotFound(AnnotateError):
+    """The thing that was named doesn't exist."""
+
+
+class Conflict(AnnotateError):
+    """The request contradicts what is stored."""
+
+
+class Unavailable(AnnotateError):
+    """A part of the server is out of reach. The same request may work later."""

@@ -1,0 +1,86 @@
+"""The features of a set of items, in one block per kind of column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row per item, which depends on no other item. A block that doesn't apply has no columns."""
+
+    numbers: Floats
+    """float32, one column per number column, unscaled. NaN is a missing value."""
+    categories: Integers
+    """uint32, one column per category column, holding a hash of the value. 0 is a missing value."""
+    words: sparse.csr_matrix
+    """float32 counts of hashed words and word pairs."""
+    characters: sparse.csr_matrix
+    """float32 counts of hashed character n-grams."""
+    vectors: Floats
+    """float32 output of an encoder."""
+    digests: Integers
+    """uint64, equal for items that are exact duplicates."""
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def take(self, rows: Integers | Mask | slice) -> "Features":
+        """The given rows, in the given order."""
+        return Features(**{name: block[rows] for name, block in vars(self).items()})
+
+    def with_vectors(self, vectors: Floats) -> "Features":
+        return replace(self, vectors=vectors)
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {name: block.shape[1] for name, block in vars(self).items() if name != "digests"}
+
+    def resized(self, widths: dict[str, int]) -> "Features":
+        """Cut or pad each block. A project only appends columns, so this aligns older and newer rows."""
+        return replace(self, **{name: _resized(getattr(self, name), width) for name, width in widths.items()})
+
+    @staticmethod
+    def concatenate(parts: Sequence["Features"]) -> "Features":
+        widths = {name: max(part.widths[name] for part in parts) for name in parts[0].widths}
+        aligned = [vars(part.resized(widths)) for part in parts]
+        return Features(**{name: _stacked([part[name] for part in aligned]) for name in aligned[0]})
+
+    @staticmethod
+    def from_array(x: Any) -> "Features":
+        """A dense array as numbers, or a sparse matrix as word counts."""
+        size = x.shape[0]
+        no_numbers, no_counts = np.empty((size, 0), np.float32), sparse.csr_matrix((size, 0), dtype=np.float32)
+        if sparse.issparse(x):
+            numbers, words = no_numbers, sparse.csr_matrix(x, dtype=np.float32).sorted_indices()
+            contents = [row.indices.tobytes() + row.data.tobytes() for row in words]
+        else:
+            numbers, words = np.asarray(x, np.float32), no_counts
+            contents = [row.tobytes() for row in numbers]
+        return Features(numbers, np.empty((size, 0), np.uint32), words, no_counts, no_numbers, digests(contents))
+
+
+def digests(contents: Sequence[bytes]) -> Integers:
+    return np.frombuffer(b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.uint64)
+
+
+def _resized(block: Any, width: int) -> Any:
+    missing = width - block.shape[1]
+    if missing <= 0:
+        return block[:, :width] if missing else block
+    if sparse.issparse(block):
+        return sparse.csr_matrix((block.data, block.indices, block.indptr), shape=(block.shape[0], width))
+    return np.pad(block, ((0, 0), (0, missing)), constant_values=np.nan if block.dtype.kind == "f" else 0)
+
+
+def _stacked(blocks: list[Any]) -> Any:
+    return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.concatenate(blocks)

@@ -1,0 +1,78 @@
+"""Turns items into features. Words and categories are hashed, so no item depends on another."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+
+from annotate_server.learning.columns import Column, Kind, Row, Value, as_number
+from annotate_server.learning.features import Features, digests
+
+BUCKETS = 2**20
+WORDS_READ = 20_000  # characters of a text that word n-grams cover
+CHARACTERS_READ = 1_000
+
+# `\w` would cut words at combining marks (Hindi, Arabic), so a word is whatever lies between separators.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_SYMBOLS = r"!-/:-@\[-`{-~" "\xa1-\xbf\u060c\u061f\u0964\u2000-\u2bff\u3001-\u303f\U0001f000-\U0001faff"
+_TOKEN = re.compile(rf"[^\s{_SYMBOLS}{_UNSPACED}]+|\S")
+
+_COUNTS = {"n_features": BUCKETS, "alternate_sign": False, "norm": None, "lowercase": False, "dtype": np.float32}
+_WORDS = HashingVectorizer(token_pattern=_TOKEN.pattern, ngram_range=(1, 2), **_COUNTS)
+_CHARACTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 4), **_COUNTS)
+
+
+def featurize(rows: Sequence[Row], columns: Sequence[Column]) -> Features:
+    """Every block but the encoder's vectors. Cost: linear in the size of the rows."""
+    numeric, categorical = _named(columns, "number"), _named(columns, "category")
+    numbers = [[as_number(row.get(name)) for name in numeric] for row in rows]
+    categories = [[_code(row.get(name)) for name in categorical] for row in rows]
+    written = {name: [_folded(row.get(name)) for row in rows] for name in _named(columns, "text")}
+    learned = [column.name for column in columns if column.kind != "shown"]
+    return Features(
+        numbers=np.array(numbers, np.float32).reshape(len(rows), len(numeric)),
+        categories=np.array(categories, np.uint32).reshape(len(rows), len(categorical)),
+        words=_counted(_WORDS, written, len(rows), WORDS_READ),
+        characters=_counted(_CHARACTERS, written, len(rows), CHARACTERS_READ),
+        vectors=np.empty((len(rows), 0), np.float32),
+        digests=digests([_content(row, learned) for row in rows]),
+    )
+
+
+def texts(rows: Sequence[Row], columns: Sequence[Column]) -> list[str]:
+    """What an encoder reads of each row: its text columns, one after another."""
+    names = _named(columns, "text")
+    return ["\n".join(str(row[name]) for name in names if row.get(name) is not None) for row in rows]
+
+
+def _named(columns: Sequence[Column], kind: Kind) -> list[str]:
+    return [column.name for column in columns if column.kind == kind]
+
+
+def _folded(value: Value) -> str:
+    return "" if value is None else unicodedata.normalize("NFKC", str(value)[:WORDS_READ]).casefold().strip()
+
+
+def _code(value: Value) -> int:
+    text = _folded(value)
+    return (crc32(text.encode()) or 1) if text else 0
+
+
+def _content(row: Row, names: Sequence[str]) -> bytes:
+    return repr([(name, value) for name in names if (value := row.get(name)) is not None]).encode()
+
+
+def _counted(hasher: HashingVectorizer, written: dict[str, list[str]], size: int, read: int) -> sparse.csr_matrix:
+    total = sparse.csr_matrix((size, BUCKETS if written else 0), dtype=np.float32)
+    for name, column in written.items() if size else ():
+        counts = hasher.transform(text[:read] for text in column)
+        # Each column shifts the buckets, so that a word in a title is not the same word in a body.
+        counts.indices = (counts.indices + crc32(name.encode()) % BUCKETS) % BUCKETS
+        counts.has_sorted_indices = False
+        counts.sort_indices()
+        total = total + counts
+    return total
