@@ -1,9 +1,10 @@
 """The features of a set of items, in one block per kind of column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from typing import Any
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,12 @@ from scipy import sparse
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+T = TypeVar("T")
+
+_DERIVED: "WeakKeyDictionary[Features, dict[Hashable, Any]]" = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
     """One row per item, which depends on no other item. A block that doesn't apply has no columns."""
 
@@ -34,6 +38,16 @@ class Features:
     def __len__(self) -> int:
         return len(self.digests)
 
+    def derived(self, key: Hashable, compute: Callable[["Features"], T]) -> T:
+        """`compute(self)`, remembered under `key` while these features live. Treat the result as read-only.
+
+        A committee's members, and a simulation's rounds, then share one pass over the same rows.
+        """
+        known = _DERIVED.setdefault(self, {})
+        if key not in known:
+            known[key] = compute(self)
+        return cast(T, known[key])
+
     def take(self, rows: Integers | Mask | slice) -> "Features":
         """The given rows, in the given order."""
         return Features(**{name: block[rows] for name, block in vars(self).items()})
@@ -47,6 +61,8 @@ class Features:
 
     def resized(self, widths: dict[str, int]) -> "Features":
         """Cut or pad each block. A project only appends columns, so this aligns older and newer rows."""
+        if widths == self.widths:
+            return self
         return replace(self, **{name: _resized(getattr(self, name), width) for name, width in widths.items()})
 
     @staticmethod
@@ -59,18 +75,25 @@ class Features:
     def from_array(x: Any) -> "Features":
         """A dense array as numbers, or a sparse matrix as word counts."""
         size = x.shape[0]
-        no_numbers, no_counts = np.empty((size, 0), np.float32), sparse.csr_matrix((size, 0), dtype=np.float32)
+        no_numbers, no_counts = (
+            np.empty((size, 0), np.float32),
+            sparse.csr_matrix((size, 0), dtype=np.float32),
+        )
         if sparse.issparse(x):
             numbers, words = no_numbers, sparse.csr_matrix(x, dtype=np.float32).sorted_indices()
             contents = [row.indices.tobytes() + row.data.tobytes() for row in words]
         else:
             numbers, words = np.asarray(x, np.float32), no_counts
             contents = [row.tobytes() for row in numbers]
-        return Features(numbers, np.empty((size, 0), np.uint32), words, no_counts, no_numbers, digests(contents))
+        return Features(
+            numbers, np.empty((size, 0), np.uint32), words, no_counts, no_numbers, digests(contents)
+        )
 
 
 def digests(contents: Sequence[bytes]) -> Integers:
-    return np.frombuffer(b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.uint64)
+    return np.frombuffer(
+        b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.uint64
+    )
 
 
 def _resized(block: Any, width: int) -> Any:

@@ -1,0 +1,129 @@
+"""The class-conditional distributions of naive Bayes, each with a conjugate prior.
+
+`members` has a 0/1 row per class. A log-likelihood has a column per class; it uses the posterior mean of the
+parameters, or, given a generator, one draw from their posterior.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from annotate_server.learning.features import Features, Floats
+from annotate_server.learning.matrices import Scaler, Vectorizer, used_columns
+
+
+class _Numbers:
+    """The 0/1 columns, or the other number columns, with missing values as zeros beside a mask."""
+
+    def __init__(self, scaler: Scaler, binary: bool) -> None:
+        self.scaler, self.binary = scaler, binary
+        self.columns = np.flatnonzero(scaler.binary == binary)
+
+    @classmethod
+    def of(cls, pool: Features, binary: bool) -> "_Numbers":
+        return pool.derived((cls, binary), lambda _: cls(Vectorizer.of(pool).numbers, binary))
+
+    def split(self, features: Features) -> tuple[Floats, Floats | None]:
+        """The values, and 1 for each missing one, or None if none is missing."""
+        return features.derived(self, self._split)
+
+    def sums(self, features: Features, members: Floats) -> tuple[Floats, Floats]:
+        """For each class and column, how many values there are, and their sum."""
+        values, missing = self.split(features)
+        counts = members.sum(axis=1, keepdims=True) - (0 if missing is None else members @ missing)
+        return counts.astype(float), (members @ values).astype(float)
+
+    def linear(self, features: Features, slopes: Floats, constants: Floats) -> Floats:
+        """For each class, the sum of slope times value plus constant over the columns that have a value."""
+        values, missing = self.split(features)
+        total = values @ slopes.T.astype(values.dtype) + constants.sum(axis=1)
+        return total if missing is None else total - missing @ constants.T
+
+    def _split(self, features: Features) -> tuple[Floats, Floats | None]:
+        values = features.numbers if self.binary else self.scaler.standardized(features.numbers).astype(float)
+        values = values.take(self.columns, axis=1)
+        missing = np.isnan(values)
+        if self.binary:
+            np.clip(values, 0, 1, out=values)
+        values[missing] = 0
+        return values, missing.astype(np.float32) if missing.any() else None
+
+
+class Gaussian:
+    """Each variance is smoothed toward the pool's, so that a constant column rules no class out."""
+
+    def __init__(self, features: Features, members: Floats, pool: Features, smoothing: float) -> None:
+        self.numbers = _Numbers.of(pool, binary=False)
+        counts, sums = self.numbers.sums(features, members)
+        self.means = sums / np.maximum(counts, 1)
+        scatter = members @ self.numbers.split(features)[0] ** 2 - sums * self.means
+        self.strength = counts + smoothing
+        self.variances = (scatter.clip(min=0) + smoothing) / self.strength
+
+    @staticmethod
+    def applies(pool: Features) -> bool:
+        return not Vectorizer.of(pool).numbers.binary.all()
+
+    def log_likelihood(self, features: Features, rng: Generator | None) -> Floats:
+        means, variances = self.means, self.variances
+        if rng:
+            strength = np.broadcast_to(self.strength, variances.shape)
+            variances = variances * strength / rng.chisquare(strength)
+            means = rng.normal(means, np.sqrt(variances / strength))
+        constants = -0.5 * (means**2 / variances + np.log(variances))
+        squares = self.numbers.split(features)[0] ** 2 @ (0.5 / variances).T
+        return self.numbers.linear(features, means / variances, constants) - squares
+
+
+class Bernoulli:
+    def __init__(self, features: Features, members: Floats, pool: Features, smoothing: float) -> None:
+        self.numbers = _Numbers.of(pool, binary=True)
+        counts, ones = self.numbers.sums(features, members)
+        self.ones, self.zeros = ones + smoothing, counts - ones + smoothing
+
+    @staticmethod
+    def applies(pool: Features) -> bool:
+        return bool(Vectorizer.of(pool).numbers.binary.any())
+
+    def log_likelihood(self, features: Features, rng: Generator | None) -> Floats:
+        ones, zeros = _drawn(self.ones, rng), _drawn(self.zeros, rng)
+        return self.numbers.linear(features, np.log(ones / zeros), np.log(zeros / (ones + zeros)))
+
+
+class Categorical:
+    def __init__(self, features: Features, members: Floats, pool: Features, smoothing: float) -> None:
+        self.one_hot = Vectorizer.of(pool).categories
+        self.counts = members @ self._spread(features) + float(smoothing)
+
+    @staticmethod
+    def applies(pool: Features) -> bool:
+        return pool.categories.size > 0
+
+    def log_likelihood(self, features: Features, rng: Generator | None) -> Floats:
+        counts, sizes = _drawn(self.counts, rng), self.one_hot.sizes
+        totals = np.add.reduceat(counts, sizes.cumsum() - sizes, axis=1).repeat(sizes, axis=1)
+        return self._spread(features) @ np.log(counts / totals).T
+
+    def _spread(self, features: Features) -> Floats:
+        return features.derived(self.one_hot, lambda rows: self.one_hot.transform(rows.categories))
+
+
+class Multinomial:
+    """Over the words that the labeled items hold. Any other word is evidence for no class."""
+
+    def __init__(self, features: Features, members: Floats, pool: Features, smoothing: float) -> None:
+        self.columns = used_columns(features.words)
+        self.counts = members @ abs(features.words[:, self.columns]) + float(smoothing)
+
+    @staticmethod
+    def applies(pool: Features) -> bool:
+        return pool.words.shape[1] > 0
+
+    def log_likelihood(self, features: Features, rng: Generator | None) -> Floats:
+        counts = _drawn(self.counts, rng)
+        logs = np.log(counts / counts.sum(axis=1, keepdims=True))
+        return features.words[:, self.columns] @ (logs - logs.mean(axis=0)).T.astype(np.float32)
+
+
+def _drawn(counts: Floats, rng: Generator | None) -> Floats:
+    """Gamma variates, once divided by their sum, are a draw from the Dirichlet with these counts."""
+    return rng.gamma(counts).clip(min=1e-300) if rng else counts

@@ -1,0 +1,1 @@
+"""The strategies that can be chosen by name. Each one follows `protocols.Strategy`."""
