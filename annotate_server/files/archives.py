@@ -1,0 +1,87 @@
+"""Files inside gzip, zip and folders."""
+
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files import limits
+
+# zipfile raises RuntimeError for a password, and its subclass NotImplementedError for an unknown method.
+DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+_CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a folder or zip. Its name is never used as a path to write to."""
+
+    name: PurePosixPath
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+@contextmanager
+def open_members(path: Path) -> Iterator[list[Member]]:
+    """The files of a folder or zip in order of name, without hidden ones."""
+    if path.is_dir():
+        yield _checked(
+            Member(PurePosixPath(file.relative_to(path)), file.stat().st_size, partial(file.open, "rb"))
+            for file in path.rglob("*")
+            if file.is_file()
+        )
+        return
+    with _unpacking():
+        archive = zipfile.ZipFile(path)
+    with archive:
+        yield _checked(
+            Member(
+                PurePosixPath(info.filename.replace("\\", "/")), info.file_size, partial(archive.open, info)
+            )
+            for info in archive.infolist()
+            if not info.is_dir()
+        )
+
+
+def gzip_member(path: Path) -> Member:
+    return Member(PurePosixPath(path.stem), 0, lambda: cast(IO[bytes], gzip.open(path)))  # noqa: SIM115
+
+
+def read_member(member: Member) -> bytes:
+    with _unpacking(), member.open() as file:
+        return file.read(member.size)
+
+
+def unpack(member: Member, target: Path) -> Path:
+    with _unpacking(), member.open() as packed, target.open("wb") as file:
+        while block := packed.read(limits.MB):
+            limits.check_bytes(file.tell() + len(block), limits.UNPACKED_BYTES, "The unpacked file")
+            file.write(block)
+    return target
+
+
+@contextmanager
+def _unpacking() -> Iterator[None]:
+    try:
+        yield
+    except DAMAGED as error:
+        raise InvalidInput(
+            f"The file can't be unpacked. It is damaged or has a password ({error})."
+        ) from None
+
+
+def _checked(found: Iterator[Member]) -> list[Member]:
+    members = []
+    for member in found:
+        if not any(part.startswith(".") or part.casefold() in _CLUTTER for part in member.name.parts):
+            members.append(member)
+            limits.check_count(len(members), limits.ARCHIVE_MEMBERS, "There are more than {} files.")
+    limits.check_bytes(sum(member.size for member in members), limits.UNPACKED_BYTES, "The unpacked content")
+    return sorted(members, key=lambda member: member.name.parts)

@@ -1,0 +1,32 @@
+"""The sizes past which a file is refused."""
+
+from annotate_server.errors import TooLarge
+
+MB = 1024 * 1024
+
+FILE_BYTES = 1024 * MB
+UNPACKED_BYTES = 2048 * MB
+ROWS = 5_000_000
+COLUMNS = 20_000
+CELL_CHARACTERS = 1_000_000
+ROW_CHARACTERS = 10_000_000
+NAME_CHARACTERS = 200  # an id, a label or a column's name
+LABEL_VALUES = 10_000
+NESTING = 20
+
+# These formats can only be parsed whole, so their limits bound memory.
+JSON_BYTES = 50 * MB
+WORKBOOK_UNPACKED_BYTES = 400 * MB
+WORKBOOK_CELLS = 10_000_000
+ARCHIVE_MEMBERS = 200_000
+
+
+def check_bytes(size: int, limit: int, what: str, remedy: str = "Split it into several files.") -> None:
+    if size > limit:
+        raise TooLarge(f"{what} is larger than the limit of {limit // MB:,} MB. {remedy}")
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    """`what` is a sentence with `{}` where the limit goes."""
+    if count > limit:
+        raise TooLarge(what.replace("{}", f"{limit:,}", 1))

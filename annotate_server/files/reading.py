@@ -1,0 +1,200 @@
+"""One reader for every format: a file becomes records with an id, data and perhaps a label."""
+
+import hashlib
+import json
+import random
+from array import array
+from collections import Counter
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files import limits
+from annotate_server.files.formats import open_source
+from annotate_server.files.formulas import unguarded
+from annotate_server.files.layout import find_layout, total_row
+from annotate_server.files.numbers import Spellings, choose_decimals, plain_number
+from annotate_server.files.source import ReadOptions, ReadReport, as_text, fold, listed
+from annotate_server.files.spool import Spool
+from annotate_server.learning.columns import Value
+
+__all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
+
+
+class Record(NamedTuple):
+    id: str
+    data: dict[str, Value]
+    label: str | None
+
+
+@contextmanager
+def open_table(
+    path: Path | str, options: ReadOptions | None = None, *, first: int | None = None
+) -> Iterator["Table"]:
+    """Read and check a whole file or folder, or only its `first` rows.
+
+    Whatever is wrong with the file raises InvalidInput here, so `records()` never fails halfway.
+    """
+    path, options = Path(path), options or ReadOptions()
+    with TemporaryDirectory(prefix="annotate-") as scratch:
+        try:
+            with open_source(path, options, Path(scratch)) as (source, report):
+                spool = Spool(source, report, Path(scratch, "rows"), first)
+        except OSError as error:
+            raise InvalidInput(f"{path.name!r} can't be read: {error.strerror or error}.") from None
+        yield Table(spool, source.unnamed, options, report)
+
+
+class Table:
+    """A checked file.
+
+    `columns` names the data columns, `size` counts the records and `labels` counts them by label.
+    `complete` is false if only the first rows were read.
+    """
+
+    def __init__(self, spool: Spool, unnamed: set[str], options: ReadOptions, report: ReadReport) -> None:
+        self.report = report
+        self.complete = spool.complete
+        self._spool = spool
+        self._layout = find_layout(spool.names, options, report)
+        self._left_out: set[int] = set()
+        if total := total_row(spool):
+            self._leave_out(total, "a total")
+
+        spellings, labels, repeated = self._survey()
+        self._data = {
+            name: position
+            for name, position in self._layout.data.items()
+            if name not in unnamed or spellings[name].numbers + spellings[name].others
+        }
+        if not self._data:
+            raise InvalidInput(f"The file has nothing to label: its only columns are {listed(spool.names)}.")
+        self.columns = list(self._data)
+        typed = {name: spellings[name] for name in self.columns if fold(name) != "text"}
+        self._decimals = {} if self._layout.exported else choose_decimals(typed, options.decimal, report)
+        if repeated:
+            labels -= self._leave_out_repeats(repeated)
+        self._classes = self._unify(labels)
+        self.labels: Counter[str] = Counter()
+        for label, count in labels.items():
+            self.labels[self._classes[label]] += count
+        self.size = spool.size - len(self._left_out)
+        self._id_prefix = self._fingerprint() if self._layout.id is None else ""
+
+    def records(self) -> Iterator[Record]:
+        """Every record in the file's order. May be called again."""
+        return self._records(range(1, self.size + 1))
+
+    def sample(self, size: int = 2000) -> list[Record]:
+        """Records from all over the file, the same each time. Fewer if the rows are very wide."""
+        size = min(size, self.size, max(50, 200_000 // len(self.columns)))
+        return list(self._records(set(random.Random(0).sample(range(1, self.size + 1), size))))
+
+    def _records(self, wanted: Container[int]) -> Iterator[Record]:
+        id_, label = self._layout.id, self._layout.label
+        for count, (_, cells) in enumerate(self._lines(), 1):
+            if count in wanted:
+                yield Record(
+                    f"{self._id_prefix}-{count}" if id_ is None else as_text(cells[id_]),
+                    self._row(cells),
+                    None if label is None else self._classes.get(as_text(cells[label])),
+                )
+
+    def _lines(self) -> Iterator[tuple[int, list[Value]]]:
+        return (line for chunk in self._chunks() for line in chunk)
+
+    def _chunks(self) -> Iterator[list[tuple[int, list[Value]]]]:
+        guarded = self._layout.exported and self.report.format == "csv"
+        for chunk in self._spool.chunks():
+            if guarded:
+                chunk = [(number, list(map(unguarded, cells))) for number, cells in chunk]
+            if kept := [line for line in chunk if line[0] not in self._left_out]:
+                yield kept
+
+    def _row(self, cells: list[Value]) -> dict[str, Value]:
+        row = {name: cells[position] for name, position in self._data.items()}
+        for name, decimal in self._decimals.items():
+            row[name] = plain_number(row[name], decimal)
+        return row
+
+    def _leave_out(self, number: int, reason: str) -> None:
+        self._left_out.add(number)
+        self.report.pass_over(number, reason)
+
+    def _survey(self) -> tuple[dict[str, Spellings], Counter[str], set[int]]:
+        """How columns spell numbers, the labels as typed, and the hashes of ids that occur twice."""
+        spellings = {name: Spellings() for name in self._layout.data}
+        labels: Counter[str] = Counter()
+        hashes = array("q")  # 8 bytes a row, where a set of the ids would take 100
+        for chunk in self._chunks():
+            columns = list(zip(*(cells for _, cells in chunk), strict=True))
+            for name, position in self._layout.data.items():
+                spellings[name].add(columns[position])
+            if self._layout.label is not None:
+                labels.update(filter(None, map(as_text, columns[self._layout.label])))
+                message = "The label column has more than {} different values. Set the option label_column."
+                limits.check_count(len(labels), limits.LABEL_VALUES, message)
+            if self._layout.id is not None:
+                hashes.extend(
+                    hash(self._checked_id(number, cells[self._layout.id])) for number, cells in chunk
+                )
+        message = "A label has more than {} characters. Set the option label_column."
+        limits.check_count(max(map(len, labels), default=0), limits.NAME_CHARACTERS, message)
+        ordered = np.sort(hashes)
+        return spellings, labels, set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
+
+    def _checked_id(self, number: int, cell: Value) -> str:
+        id_ = as_text(cell)
+        if not 0 < len(id_) <= limits.NAME_CHARACTERS:
+            fault = f"an id of more than {limits.NAME_CHARACTERS} characters" if id_ else "no id"
+            raise InvalidInput(
+                f"Row {number} has {fault} in the column {self.report.id_column!r}. Name the row in the "
+                "option skip_rows if it is no item, or set id_column to another column or to nothing."
+            )
+        return id_
+
+    def _leave_out_repeats(self, repeated: set[int]) -> Counter[str]:
+        """Returns the labels of the rows that were left out."""
+        assert self._layout.id is not None
+        seen: dict[str, tuple[int, int]] = {}
+        labels: Counter[str] = Counter()
+        for number, cells in self._lines():
+            if hash(id_ := as_text(cells[self._layout.id])) in repeated:
+                label = "" if self._layout.label is None else as_text(cells[self._layout.label])
+                content = hash(repr((self._row(cells), fold(label))))
+                earlier, known = seen.setdefault(id_, (number, content))
+                if known != content:
+                    raise InvalidInput(
+                        f"The id {id_!r} is in rows {earlier} and {number}, with different content. "
+                        "Give each item its own id, or set the option id_column to another column or to nothing."
+                    )
+                if earlier != number:
+                    self._leave_out(number, "the same id and content as an earlier row")
+                    labels[label] += 1
+        return labels
+
+    def _unify(self, labels: Counter[str]) -> dict[str, str]:
+        """Each spelling of a label, mapped to the most frequent one."""
+        usual: dict[str, str] = {}
+        classes = {label: usual.setdefault(fold(label), label) for label, _ in labels.most_common()}
+        if others := [label for label in classes if classes[label] != label]:
+            self.report.note(
+                f"Labels match whatever their case and spaces, so these were merged: {listed(others)}."
+            )
+        return classes
+
+    def _fingerprint(self) -> str:
+        """Depends on the data alone: not on the format, the order of the columns or the labels."""
+        digest = hashlib.sha256()
+        names = sorted(self.columns, key=fold)
+        for _, cells in self._lines():
+            row = self._row(cells)
+            digest.update(
+                json.dumps(["" if row[name] is None else str(row[name]) for name in names]).encode()
+            )
+        return digest.hexdigest()[:10]

@@ -1,0 +1,114 @@
+"""What every format's reader takes and gives."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotate_server.errors import InvalidInput
+from annotate_server.learning.columns import Value
+
+FORMATS = ("csv", "xlsx", "json", "jsonl", "parquet", "text", "zip")
+DECIMALS = ("point", "comma", "keep")
+
+# A row's number in the file, as an editor or a spreadsheet shows it, and its cells.
+Line = tuple[int, list[Value]]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. What is left at None is worked out from the file."""
+
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None  # one character, "tab", or "none" for a single column
+    quotes: bool = True  # False: a quotation mark is an ordinary character
+    decimal: str | None = None
+    header_row: int | None = None  # counted from 1; 0: the file has no header
+    sheet: str | None = None
+    id_column: str | None = None  # "": the file has none
+    label_column: str | None = None  # "": the file has none
+    skip_columns: Sequence[str] = ()
+    skip_rows: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        for name, value, choices in ("format", self.format, FORMATS), ("decimal", self.decimal, DECIMALS):
+            if value is not None and value not in choices:
+                raise InvalidInput(f"The option {name} must be one of {', '.join(choices)}, not {value!r}.")
+        if self.header_row is not None and self.header_row < 0:
+            raise InvalidInput("The option header_row counts from 1, or is 0 for a file with no header.")
+
+
+@dataclass
+class PassedOver:
+    """Rows that gave no item for one reason, with the numbers of the first few."""
+
+    reason: str
+    count: int = 0
+    rows: list[int] = field(default_factory=list)
+
+
+@dataclass
+class ReadReport:
+    """What was used to read a file, and all that was left out or changed on the way."""
+
+    format: str
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    header_row: int | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    passed_over: list[PassedOver] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def pass_over(self, row: int, reason: str) -> None:
+        entry = next((entry for entry in self.passed_over if entry.reason == reason), None)
+        if entry is None:
+            self.passed_over.append(entry := PassedOver(reason))
+        entry.count += 1
+        if len(entry.rows) < 10:
+            entry.rows.append(row)
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+
+@dataclass
+class Source:
+    """A file's rows, to be read once. `names` may grow meanwhile, so early rows can be shorter than it."""
+
+    names: list[str]
+    lines: Iterator[Line]
+    unnamed: set[str] = field(default_factory=set)  # names that we made up
+
+
+def fold(name: str) -> str:
+    """What spellings of a column or class have in common, whatever their case, width and spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """`name`, or `name (2)` and so on if it is taken."""
+    folded = set(map(fold, taken))
+    candidate, copy = name, 1
+    while fold(candidate) in folded:
+        copy += 1
+        candidate = f"{name} ({copy})"
+    return candidate
+
+
+def as_text(value: Any) -> str:
+    """An id, label or name as text. A whole number has no point, however the format stored it."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
+
+
+def listed(values: Iterable[Any], most: int = 12) -> str:
+    """Values quoted for a message."""
+    values = list(values)
+    shown = ", ".join(repr(str(value)[:60]) for value in values[:most])
+    return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
