@@ -13,6 +13,7 @@ import numpy as np
 from annotate_server.learning.features import Floats, Integers
 
 SMALLEST_RESERVE = 0.2
+_HEAVIEST = 0.05  # the share of the covered items that one label of a late arrival may stand for
 
 
 def keys(ids: Iterable[str], seed: int) -> Floats:
@@ -40,7 +41,20 @@ class Draw:
         highest_since = np.append(np.maximum.accumulate(self.keys[order][::-1])[::-1], 0.0)
         return highest_since[np.searchsorted(self.pool_sizes[order], positions, side="right")]
 
+    @property
+    def covered(self) -> int:
+        """How many items, from the first to arrive, the audit sample speaks for.
+
+        Late arrivals join once the draw has caught up enough. Before that, one or two of their labels would
+        stand for all of them and swamp the estimate.
+        """
+        sizes = np.unique(self.pool_sizes)
+        reach = self.reach(sizes - 1)
+        caught_up = (reach * sizes >= 1 / _HEAVIEST) | (reach >= reach.max(initial=0) / 2)
+        return int(sizes[caught_up].max(initial=0))
+
     def weights(self, item_keys: Floats, positions: Integers) -> Floats:
-        """How many items of the pool each labeled item stands for; 0 outside the audit sample."""
+        """How many items each labeled item stands for (Horvitz and Thompson 1952); 0 outside the sample."""
         reach = self.reach(positions)
-        return np.divide(1.0, reach, out=np.zeros(len(reach)), where=(item_keys <= reach) & (reach > 0))
+        sampled = (item_keys <= reach) & (reach > 0) & (positions < self.covered)
+        return np.divide(1.0, reach, out=np.zeros(len(reach)), where=sampled)

@@ -1,5 +1,6 @@
 """One turn of the loop, for the server and the simulator alike: from labels to a model and a ranking."""
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -7,8 +8,13 @@ from typing import Any
 import numpy as np
 
 from annotate_server.learning import audit, registry
+from annotate_server.learning.estimates import measures, report, thresholds
+from annotate_server.learning.estimates.held_out import Fit, decide
+from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.features import Features, Floats, Integers, Mask
 from annotate_server.learning.protocols import Model, Situation, Strategy, TrainingSet
+
+_POOL_PREDICTED = 2_000  # items of the pool's sample that thresholds, cut-offs and stability go by
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class Evidence:
     """From `Draw.weights`: 0 outside the audit sample."""
     pool: Features
     """A random sample of all items."""
+    notes: Json = field(default_factory=dict)
+    """What the caller knows of the audit sample's reach, to be kept in the report."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +65,14 @@ class Predictor:
 
     model: Model
     widths: dict[str, int]
+    rule: thresholds.Rule | None = None
+    """Tuned for the named measure. Without one, the model decides."""
 
     def predict(self, features: Features) -> tuple[Integers, Floats]:
         """The class of each item, and the probabilities of all classes."""
         probabilities = self.model.predict_proba(features.resized(self.widths))
-        return probabilities.argmax(axis=1), probabilities
+        classes = self.rule.decide(probabilities) if self.rule else decide(self.model, probabilities)
+        return classes, probabilities
 
 
 @dataclass(frozen=True)
@@ -87,18 +98,61 @@ class Learned:
     """Plain JSON values that are stored with the model version."""
 
 
-def learn(setup: Setup, evidence: Evidence) -> Learned:
+def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
+    """Fit the served model and the strategy. `assess=False` only leaves the report empty."""
     widths = evidence.pool.widths
     features = evidence.features.resized(widths)
     data = TrainingSet(features, evidence.y, setup.n_classes, evidence.pool, setup.seed, setup.positive)
-    served = _fitted(setup, data)
-    visible = data.take(~evidence.reserved)
-    picking = _fitted(setup, visible) if evidence.reserved.any() else served
-    situation = Situation(visible, picking, partial(registry.new_model, setup.model), setup.batch_size)
-    strategy = registry.new_strategy(setup.strategy).fit(situation)
-    return Learned(Predictor(served, widths) if served else None, Picker(strategy, widths))
+    new_model = partial(registry.new_model, setup.model)
+    served = Fit.of(data, new_model)
+    picking = served.without(evidence.reserved) if served else None
+    visible = picking.data if picking else data.take(~evidence.reserved)
+    situation = Situation(visible, picking.model if picking else None, new_model, setup.batch_size)
+    picker = Picker(registry.new_strategy(setup.strategy).fit(situation), widths)
+    if served is None:
+        return Learned(None, picker)
+    tuner = _tuner(setup, evidence, served, picking)
+    predictor = Predictor(served.model, widths, tuner.rule() if tuner else None)
+    return Learned(predictor, picker, _report(evidence, served, predictor, tuner) if assess else {})
 
 
-def _fitted(setup: Setup, data: TrainingSet) -> Model | None:
-    model = registry.new_model(setup.model)
-    return model.fit(data) if len(np.unique(data.y)) >= getattr(model, "classes_needed", 2) else None
+def _tuner(setup: Setup, evidence: Evidence, served: Fit, picking: Fit | None) -> thresholds.Tuner | None:
+    if setup.measure is None or setup.measure not in thresholds.TUNABLE:
+        return None
+    hidden = evidence.reserved | (evidence.audit_weights > 0)
+    blind = picking if np.array_equal(hidden, evidence.reserved) else served.without(hidden)
+    return (
+        thresholds.Tuner.of(setup.measure, served, blind, hidden, _thinned(evidence.pool)) if blind else None
+    )
+
+
+def _report(evidence: Evidence, served: Fit, predictor: Predictor, tuner: thresholds.Tuner | None) -> Json:
+    data, pool, rows = served.data, _thinned(evidence.pool), np.flatnonzero(evidence.audit_weights > 0)
+    predicted, probabilities = predictor.predict(pool)
+    found: Json = {
+        "labels": np.bincount(data.y, minlength=data.n_classes).tolist(),
+        "audit_labels": np.bincount(data.y[rows], minlength=data.n_classes).tolist(),
+        "audit_size": len(rows),
+        "steering": int(np.sum(~evidence.reserved[rows])),
+        "estimates": None,
+        "tuning": None,
+        "model": served.model.describe() if hasattr(served.model, "describe") else None,
+        **report.on_pool(data, pool.digests, predicted, probabilities),
+        **evidence.notes,
+    }
+    if tuner:
+        threshold = predictor.rule.value if isinstance(predictor.rule, thresholds.Threshold) else None
+        found["tuning"] = {"measure": tuner.measure, "positive": tuner.positive, "threshold": threshold}
+        if data.positive is None and tuner.positive is not None:
+            found["rarest"] = tuner.positive
+    if len(rows) >= measures.FEWEST_LABELS:
+        classes, held_out = served.held_out(rows)
+        classes = tuner.held_out(rows, held_out) if tuner else classes
+        sample = measures.Sample(data.y[rows], classes, held_out, evidence.audit_weights[rows])
+        found |= report.on_audit(data, rows, sample, probabilities[np.arange(len(pool)), predicted])
+    return found
+
+
+def _thinned(pool: Features) -> Features:
+    step = math.ceil(len(pool) / _POOL_PREDICTED)
+    return pool.take(slice(None, None, step)) if step > 1 else pool

@@ -1,0 +1,102 @@
+"""What changed between two model versions, and what more labels would bring. All of it reads reports."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import binom
+
+from annotate_server.learning.estimates.intervals import TAIL, Json, mid_p
+from annotate_server.learning.estimates.measures import FEWEST_LABELS
+
+STABLE_KAPPA = 0.95
+_Z = float(-ndtri(TAIL))
+_FALSE_ALARM = 0.005  # low, since the question is asked of every version
+
+
+@dataclass(frozen=True)
+class Change:
+    """How two versions did on the audit labels that both were scored on."""
+
+    shared: int
+    mended: int
+    broken: int
+
+    @staticmethod
+    def between(earlier: Json, later: Json) -> "Change | None":
+        pairs = _paired(earlier.get("correct"), later.get("correct"))
+        if len(pairs) < FEWEST_LABELS:
+            return None
+        return Change(len(pairs), pairs.count((0, 1)), pairs.count((1, 0)))
+
+    def gain(self) -> Json:
+        """The gain in accuracy, with the 95% interval of Bonett and Price (2012) for paired rates."""
+        up, down = (self.mended + 1) / (self.shared + 2), (self.broken + 1) / (self.shared + 2)
+        margin = _Z * math.sqrt((up + down - (up - down) ** 2) / (self.shared + 2))
+        value = (self.mended - self.broken) / self.shared
+        return {"value": value, "low": min(value, up - down - margin), "high": max(value, up - down + margin)}
+
+    @property
+    def fell(self) -> bool:
+        """Whether the later version is worse beyond chance, by McNemar's exact test (1947)."""
+        return bool(binom.cdf(self.mended, self.mended + self.broken, 0.5) < _FALSE_ALARM)
+
+
+def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence[int]]) -> Json | None:
+    """How far two versions agree on the same items of the pool (Bloodgood and Vijay-Shanker 2009).
+
+    `classes` gives each version's class ids by index. Kappa, unlike plain agreement, notices a rare class.
+    """
+    pairs = _paired(earlier["predicted"], later["predicted"])
+    if len(pairs) < FEWEST_LABELS:
+        return None
+    before, after = (np.asarray(ids)[side] for ids, side in zip(classes, np.array(pairs).T, strict=True))
+    agreement = float(np.mean(before == after))
+    by_chance = sum(float(np.mean(before == each) * np.mean(after == each)) for each in np.unique(before))
+    # Two models that only ever name one class agree, but have learned nothing.
+    kappa = (agreement - by_chance) / (1 - by_chance) if by_chance < 1 else 0.0
+    least, _ = mid_p(np.array(agreement), np.array(float(len(pairs))))
+    return {
+        "agreement": agreement,
+        "kappa": kappa,
+        "stable": kappa >= STABLE_KAPPA,
+        "most_changed": 1 - float(least),
+    }
+
+
+def unfound(report: Json, index: int, items: int) -> Json:
+    """About how many items of a class have no label yet, in a pool of this size.
+
+    The value is the sum of the model's probabilities, kept inside the audit sample's 95% interval.
+    """
+    found, unlabeled = report["labels"][index], max(0, items - sum(report["labels"]))
+    value = report["unlabeled_shares"][index] * unlabeled
+    if report["estimates"] is None:
+        return {"found": found, "value": round(value), "low": None, "high": None}
+    share = report["estimates"]["classes"][index]["share"]
+    outside, found_outside = items - report["audit_size"], found - report["audit_labels"][index]
+    low, high = np.clip(np.array([share["low"], share["high"]]) * outside - found_outside, 0, unlabeled)
+    ends = {"low": math.floor(low), "high": math.ceil(high)}
+    return {"found": found, "value": round(float(np.clip(value, low, high))), **ends}
+
+
+def labels_for_width(interval: Json | None, audit_size: int, width: float, case_share: float = 1.0) -> int:
+    """About how many more audit labels would narrow an interval to `width`. Widths fall as their root.
+
+    With no interval yet it assumes the widest case, a rate of a half, on this share of the labels.
+    """
+    if interval is None:
+        needed = max(FEWEST_LABELS, (_Z / width) ** 2 / case_share)
+    else:
+        needed = audit_size * ((interval["high"] - interval["low"]) / width) ** 2
+    return max(0, math.ceil(needed) - audit_size)
+
+
+def _paired(earlier: Json | None, later: Json | None) -> list[tuple[int, int]]:
+    if earlier is None or later is None:
+        return []
+    now = dict(zip(later["items"], later["values"], strict=True))
+    then = dict(zip(earlier["items"], earlier["values"], strict=True))
+    return [(value, now[item]) for item, value in then.items() if item in now]

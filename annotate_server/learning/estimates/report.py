@@ -1,0 +1,49 @@
+"""What is stored with a model version: its estimates, and all that decisions need. Classes are indices."""
+
+import numpy as np
+
+from annotate_server.learning.estimates import cutoffs, measures
+from annotate_server.learning.estimates.intervals import Json, effective_size
+from annotate_server.learning.estimates.measures import Sample
+from annotate_server.learning.features import Floats, Integers
+from annotate_server.learning.protocols import TrainingSet
+
+_REMEMBERED = 600  # items whose outcome is kept, so that two versions can be compared item by item
+
+
+def on_audit(data: TrainingSet, rows: Integers, sample: Sample, pool_confidence: Floats) -> Json:
+    """The part that the audit sample gives. `rows` are its places in `data`."""
+    known = np.bincount(data.y, minlength=data.n_classes) > 0
+    # The label is part of the name, so that a corrected label is not taken for a change in the model.
+    names = data.features.digests[rows] + sample.y.astype(np.uint64)
+    return {
+        "effective_size": round(float(effective_size(sample.weights)), 1),
+        "estimates": measures.estimate(sample, known),
+        "cutoffs": cutoffs.steps(sample, pool_confidence),
+        "correct": _remembered(names, sample.predicted == sample.y),
+    }
+
+
+def on_pool(data: TrainingSet, digests: Integers, predicted: Integers, probabilities: Floats) -> Json:
+    """The part that predictions on a random sample of the pool give."""
+    unlabeled = ~np.isin(digests, data.features.digests)
+    expected = probabilities[unlabeled].sum(axis=0, dtype=float) / max(1, unlabeled.sum())
+    return {
+        "rarest": int(probabilities.mean(axis=0).argmin()),
+        "unlabeled_shares": expected.round(6).tolist(),
+        "predicted": _remembered(digests, predicted),
+    }
+
+
+def positive_class(report: Json, named: int | None) -> int | None:
+    """The class that the five measures are about. With more than two classes they are macro averages."""
+    if len(report["labels"]) != 2:
+        return None
+    return report["rarest"] if named is None else named
+
+
+def _remembered(digests: Integers, outcomes: np.ndarray) -> Json:
+    """The outcomes with the lowest digests, which stay much the same from one version to the next."""
+    names = (digests % np.uint64(2**32)).astype(np.int64)
+    rows = np.argsort(names, kind="stable")[:_REMEMBERED]
+    return {"items": names[rows].tolist(), "values": outcomes[rows].astype(int).tolist()}
