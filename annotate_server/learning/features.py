@@ -1,10 +1,13 @@
 """The features of a set of items, in one block per kind of column."""
 
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
 from hashlib import blake2b
+from operator import getitem
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +19,7 @@ Mask = NDArray[np.bool_]
 T = TypeVar("T")
 
 _DERIVED: "WeakKeyDictionary[Features, dict[Hashable, Any]]" = WeakKeyDictionary()
+_TAKEN_FROM: "WeakKeyDictionary[Features, tuple[ref[Features], Any]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +52,33 @@ class Features:
             known[key] = compute(self)
         return cast(T, known[key])
 
+    def mapped(self, key: Hashable, compute: Callable[["Features"], Any]) -> Any:
+        """`derived`, for a matrix with a row per item. Rows that were taken from others reuse their result."""
+        source, steps = self, []
+        while key not in _DERIVED.get(source, ()) and source in _TAKEN_FROM:
+            origin, rows = _TAKEN_FROM[source]
+            if (parent := origin()) is None:
+                break
+            source, steps = parent, [rows, *steps]
+        if not steps or key not in _DERIVED.get(source, ()):
+            return self.derived(key, compute)
+        places = reduce(getitem, steps, np.arange(len(source)))
+        return self.derived(key, lambda _: _DERIVED[source][key][places])
+
     def take(self, rows: Integers | Mask | slice) -> "Features":
         """The given rows, in the given order."""
-        return Features(**{name: block[rows] for name, block in vars(self).items()})
+        places = copy(rows)
+        digests = self.digests[places]
+        blocks = {name: _taken(getattr(self, name), places, len(digests)) for name in self.widths}
+        taken = Features(**blocks, digests=digests)
+        _TAKEN_FROM[taken] = ref(self), places
+        return taken
+
+    def sample(self, size: int) -> "Features":
+        """At most `size` random rows; the same object each time, so that what is derived from it is kept."""
+        if len(self) <= size:
+            return self
+        return self.derived(size, lambda _: self.take(np.random.default_rng(0).permutation(len(self))[:size]))
 
     def with_vectors(self, vectors: Floats) -> "Features":
         return replace(self, vectors=vectors)
@@ -94,6 +122,16 @@ def digests(contents: Sequence[bytes]) -> Integers:
     return np.frombuffer(
         b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.uint64
     )
+
+
+def _taken(block: Any, rows: Any, size: int) -> Any:
+    return _no_columns(size) if sparse.issparse(block) and not block.shape[1] else block[rows]
+
+
+@lru_cache(maxsize=8)
+def _no_columns(size: int) -> sparse.csr_matrix:
+    """Shared, since making even an empty sparse matrix costs more than taking rows of a table."""
+    return sparse.csr_matrix((size, 0), dtype=np.float32)
 
 
 def _resized(block: Any, width: int) -> Any:

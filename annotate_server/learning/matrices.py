@@ -35,7 +35,7 @@ class Vectorizer:
 
     def transform(self, features: Features) -> Matrix:
         """Read-only, with at least one column. Text keeps all its buckets: see `used_columns`."""
-        return features.derived(self, self._matrix)
+        return features.mapped(self, self._matrix)
 
     def _matrix(self, features: Features) -> Matrix:
         text = [self.words.transform(features.words), self.characters.transform(features.characters)]
@@ -46,7 +46,7 @@ class Vectorizer:
 
 
 class Scaler:
-    """Standardizes numbers. A missing one becomes the mean, and is flagged if its column has gaps in the pool."""
+    """Standardizes numbers. A missing one becomes the mean, and is flagged if the pool has such gaps."""
 
     def __init__(self, numbers: Floats) -> None:
         missing = np.isnan(numbers)

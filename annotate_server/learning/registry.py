@@ -15,6 +15,12 @@ _MODELS = {
     "logistic": "models.logistic:Logistic",
     "naive-bayes": "models.naive_bayes:NaiveBayes",
     "forest": "models.trees:Forest",
+    "boosted-trees": "models.trees:BoostedTrees",
+    "kernel-ridge": "models.kernels:KernelRidge",
+    "svm": "models.kernels:SupportVectors",
+    "cluster-and-label": "models.starters:ClusterAndLabel",
+    "self-training": "models.starters:SelfTraining",
+    "spectral": "models.starters:Spectral",
 }
 _STRATEGIES = {
     "auto": "strategies.uncertainty:Margin",
@@ -22,6 +28,17 @@ _STRATEGIES = {
     "least-confidence": "strategies.uncertainty:LeastConfidence",
     "margin": "strategies.uncertainty:Margin",
     "entropy": "strategies.uncertainty:Entropy",
+    "weighted-uncertainty": "strategies.uncertainty:WeightedUncertainty",
+    "qbc": "strategies.committee:VoteEntropy",
+    "qbc-margin": "strategies.committee:VoteMargin",
+    "tree-committee": "strategies.committee:TreeCommittee",
+    "posterior-variance": "strategies.parameters:PosteriorVariance",
+    "expected-change": "strategies.parameters:ExpectedChange",
+    "expected-error": "strategies.lookahead:ExpectedError",
+    "log-gain": "strategies.lookahead:LogGain",
+    "density": "strategies.neighborhood:InformationDensity",
+    "distant-margin": "strategies.neighborhood:DistantMargin",
+    "relevance": "strategies.relevance:Relevance",
 }
 
 

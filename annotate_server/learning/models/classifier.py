@@ -1,11 +1,13 @@
 """Lets any scikit-learn classifier learn from `Features`."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 
 from annotate_server.learning.features import Features, Floats, Integers
@@ -16,7 +18,7 @@ DENSE_COLUMNS = 1_000  # the commonest n-grams, for an estimator that takes no s
 
 
 class MatrixModel:
-    """A model over the vectorizer's matrix. Subclasses see only the classes that have labels, numbered from 0."""
+    """A model over the vectorizer's matrix. Subclasses see only the labeled classes, numbered from 0."""
 
     most_columns: int | None = None
 
@@ -27,21 +29,26 @@ class MatrixModel:
         x = self.vectorizer.transform(data.features)
         self.columns = used_columns(x, self.most_columns)
         if len(self.seen) > 1:
-            with config_context(assume_finite=True):
+            with config_context(assume_finite=True), warnings.catch_warnings():
+                # Few labels are the normal state here, and scikit-learn warns of them.
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                warnings.filterwarnings("ignore", "The number of unique classes")
                 self._fit(self._narrowed(x), y, data.seed)
         return self
 
     def predict_proba(self, features: Features) -> Floats:
         if len(self.seen) < 2 or not len(features):
             return self._widened(np.ones((len(features), len(self.seen))))
-        with config_context(assume_finite=True):
-            return self._widened(self._proba(self._narrowed(self.vectorizer.transform(features))))
+        return self._widened(self._proba(self._matrix(features)))
 
     def _fit(self, x: Matrix, y: Integers, seed: int) -> None:
         raise NotImplementedError
 
     def _proba(self, x: Matrix) -> Floats:
         raise NotImplementedError
+
+    def _matrix(self, features: Features) -> Matrix:
+        return self._narrowed(self.vectorizer.transform(features))
 
     def _narrowed(self, x: Matrix) -> Matrix:
         return x[:, self.columns]
@@ -98,7 +105,7 @@ def from_decisions(decisions: Floats) -> Floats:
     # With one row per class the reductions run over long rows, which is several times faster.
     values = np.array(np.atleast_2d(decisions.T), float, order="C")
     if len(values) == 1:
-        values = np.vstack([np.zeros_like(values), values])
+        values = np.concatenate([np.zeros_like(values), values])
     values -= values.max(axis=0)
     np.exp(values, out=values)
     values /= values.sum(axis=0)

@@ -1,7 +1,8 @@
 """The class-conditional distributions of naive Bayes, each with a conjugate prior.
 
-`members` has a 0/1 row per class. A log-likelihood has a column per class; it uses the posterior mean of the
-parameters, or, given a generator, one draw from their posterior.
+`members` has a row per class, which says how often each item counts in it.
+A log-likelihood has a column per class. It uses the parameters' smoothed estimates or, given a generator,
+one draw from their posterior.
 """
 
 import numpy as np
@@ -22,30 +23,36 @@ class _Numbers:
     def of(cls, pool: Features, binary: bool) -> "_Numbers":
         return pool.derived((cls, binary), lambda _: cls(Vectorizer.of(pool).numbers, binary))
 
-    def split(self, features: Features) -> tuple[Floats, Floats | None]:
-        """The values, and 1 for each missing one, or None if none is missing."""
-        return features.derived(self, self._split)
+    def values(self, features: Features) -> Floats:
+        return features.mapped(self, lambda rows: np.nan_to_num(self._with_gaps(rows), copy=False))
+
+    def squares(self, features: Features) -> Floats:
+        return features.mapped((self, "squares"), lambda rows: self.values(rows) ** 2)
+
+    def missing(self, features: Features) -> Floats | None:
+        """1 for each missing value, or None if none is missing."""
+        return features.derived((self, "missing"), self._missing)
 
     def sums(self, features: Features, members: Floats) -> tuple[Floats, Floats]:
         """For each class and column, how many values there are, and their sum."""
-        values, missing = self.split(features)
+        values, missing = self.values(features), self.missing(features)
         counts = members.sum(axis=1, keepdims=True) - (0 if missing is None else members @ missing)
         return counts.astype(float), (members @ values).astype(float)
 
     def linear(self, features: Features, slopes: Floats, constants: Floats) -> Floats:
         """For each class, the sum of slope times value plus constant over the columns that have a value."""
-        values, missing = self.split(features)
+        values, missing = self.values(features), self.missing(features)
         total = values @ slopes.T.astype(values.dtype) + constants.sum(axis=1)
         return total if missing is None else total - missing @ constants.T
 
-    def _split(self, features: Features) -> tuple[Floats, Floats | None]:
-        values = features.numbers if self.binary else self.scaler.standardized(features.numbers).astype(float)
-        values = values.take(self.columns, axis=1)
-        missing = np.isnan(values)
+    def _with_gaps(self, features: Features) -> Floats:
         if self.binary:
-            np.clip(values, 0, 1, out=values)
-        values[missing] = 0
-        return values, missing.astype(np.float32) if missing.any() else None
+            return features.numbers.take(self.columns, axis=1).clip(0, 1)
+        return self.scaler.standardized(features.numbers).take(self.columns, axis=1).astype(float)
+
+    def _missing(self, features: Features) -> Floats | None:
+        missing = np.isnan(features.numbers)
+        return missing.take(self.columns, axis=1).astype(np.float32) if missing.any() else None
 
 
 class Gaussian:
@@ -55,7 +62,7 @@ class Gaussian:
         self.numbers = _Numbers.of(pool, binary=False)
         counts, sums = self.numbers.sums(features, members)
         self.means = sums / np.maximum(counts, 1)
-        scatter = members @ self.numbers.split(features)[0] ** 2 - sums * self.means
+        scatter = members @ self.numbers.squares(features) - sums * self.means
         self.strength = counts + smoothing
         self.variances = (scatter.clip(min=0) + smoothing) / self.strength
 
@@ -70,7 +77,7 @@ class Gaussian:
             variances = variances * strength / rng.chisquare(strength)
             means = rng.normal(means, np.sqrt(variances / strength))
         constants = -0.5 * (means**2 / variances + np.log(variances))
-        squares = self.numbers.split(features)[0] ** 2 @ (0.5 / variances).T
+        squares = self.numbers.squares(features) @ (0.5 / variances).T
         return self.numbers.linear(features, means / variances, constants) - squares
 
 
@@ -104,7 +111,7 @@ class Categorical:
         return self._spread(features) @ np.log(counts / totals).T
 
     def _spread(self, features: Features) -> Floats:
-        return features.derived(self.one_hot, lambda rows: self.one_hot.transform(rows.categories))
+        return features.mapped(self.one_hot, lambda rows: self.one_hot.transform(rows.categories))
 
 
 class Multinomial:

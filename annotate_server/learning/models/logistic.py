@@ -1,14 +1,21 @@
 """L2-penalized logistic regression."""
 
-import warnings
+from collections.abc import Callable
+from copy import copy
+from typing import Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.extmath import row_norms
 
-from annotate_server.learning.features import Floats, Integers
+from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.matrices import Matrix
+from annotate_server.learning.models.bagging import bagged_weights
 from annotate_server.learning.models.classifier import MatrixModel, from_decisions
+from annotate_server.learning.protocols import TrainingSet
+
+MOST_WEIGHTS = 500_000  # past this, the rarest n-grams are dropped
 
 
 class Logistic(MatrixModel):
@@ -17,13 +24,38 @@ class Logistic(MatrixModel):
     def __init__(self, c: float = 1.0) -> None:
         self.c = c
 
+    def fit(self, data: TrainingSet) -> Self:
+        self.most_columns = max(MOST_WEIGHTS // max(data.n_classes, 5), 10_000)
+        return super().fit(data)
+
+    def expected_gradient_length(self, features: Features, probabilities: Floats) -> Floats:
+        """The length of each item's log-loss gradient, averaged over its label as the model predicts it."""
+        squares = (probabilities**2).sum(axis=1, keepdims=True)
+        residuals = np.sqrt((squares - 2 * probabilities + 1).clip(min=0))
+        inputs = np.sqrt(row_norms(self.vectorizer.transform(features), squared=True) + 1)
+        return (probabilities * residuals).sum(axis=1) * inputs
+
+    def bagged(self, data: TrainingSet, repeats: Integers) -> Callable[[Features], Integers]:
+        """The votes of a member per row of `repeats`. This model, fitted on `data`, is where each one starts."""
+        start, y = np.vstack([self.weights, self.intercepts]).T, np.searchsorted(self.seen, data.y)
+        weights = bagged_weights(self._matrix(data.features), y, repeats, start, self.c)
+        stacked, members = np.concatenate(weights).T, copy(self)
+        members.weights, members.intercepts = np.ascontiguousarray(stacked[:-1]), stacked[-1]
+        return members._votes
+
     def _fit(self, x: Matrix, y: Integers, seed: int) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", "The number of unique classes")
+        with config_context(skip_parameter_validation=True):
             fitted = LogisticRegression(C=self.c, max_iter=200).fit(x, y)
         self.weights = np.ascontiguousarray(fitted.coef_.T, np.float32)
         self.intercepts = fitted.intercept_
 
     def _proba(self, x: Matrix) -> Floats:
         return from_decisions(x @ self.weights + self.intercepts)
+
+    def _votes(self, features: Features) -> Integers:
+        decisions = self._matrix(features) @ self.weights
+        if len(self.seen) == 2:
+            return np.where(np.ascontiguousarray(decisions.T) > -self.intercepts[:, None], *self.seen[::-1])
+        return self.seen[
+            (decisions + self.intercepts).reshape(len(features), -1, len(self.seen)).argmax(axis=2).T
+        ]

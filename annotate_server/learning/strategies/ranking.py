@@ -36,6 +36,11 @@ class Ranking:
             return head[:size]
         return np.concatenate([head, ranked[~np.isin(ranked, head)]])[:size]
 
+    @property
+    def by_score_alone(self) -> bool:
+        """Whether `order` only sorts, so that it needs no more candidates than it returns."""
+        return type(self).head is Ranking.head and type(self).order is Ranking.order
+
     def prepare(self, situation: Situation, model: Model) -> None:
         """Keep what `worth` and `head` will need."""
 

@@ -28,6 +28,16 @@ class Entropy(Ranking):
         return entropy(probabilities)
 
 
+class WeightedUncertainty(Ranking):
+    """Draws items in proportion to their `Margin` score (Saar-Tsechansky and Provost 2004).
+
+    Weights divided by exponential noise sort into such a draw (Efraimidis and Spirakis 2006), across shards too.
+    """
+
+    def worth(self, features: Features, probabilities: Floats) -> Floats:
+        return closeness(probabilities) / self.rng(features).exponential(size=len(features))
+
+
 def closeness(shares: Floats) -> Floats:
     """One minus the gap between each row's two largest shares."""
     if shares.shape[1] == 2:

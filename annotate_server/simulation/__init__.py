@@ -1,0 +1,8 @@
+"""Replays labeled data through the server's own learning cycle. See docs/simulator.md."""
+
+from annotate_server.simulation.datasets import Dataset
+from annotate_server.simulation.experiments import simulate
+from annotate_server.simulation.protocols import Challenge, Protocol
+from annotate_server.simulation.runs import Method, Run, replay
+
+__all__ = ["Challenge", "Dataset", "Method", "Protocol", "Run", "replay", "simulate"]
