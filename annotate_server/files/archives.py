@@ -51,7 +51,7 @@ def open_members(path: Path) -> Iterator[list[Member]]:
 
 
 def gzip_member(path: Path) -> Member:
-    return Member(PurePosixPath(path.stem), 0, lambda: cast(IO[bytes], gzip.open(path)))  # noqa: SIM115
+    return Member(PurePosixPath(path.stem), 0, lambda: cast(IO[bytes], gzip.open(path)))
 
 
 def read_member(member: Member) -> bytes:

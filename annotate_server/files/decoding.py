@@ -25,11 +25,13 @@ def choose_encoding(pieces: Iterable[bytes], named: str | None, report: ReadRepo
         return named
     sample = bytearray()
     for piece in pieces:
-        # The first accent may come a million lines down, and ASCII says nothing.
-        if not piece.isascii():
+        # The first accent may come a million lines down, and a little ASCII is enough to show the language.
+        if len(sample) < 1000 or not piece.isascii():
             sample += piece.translate(None, _CONTROLS)
             if len(sample) >= _SAMPLE_BYTES:
                 break
+    if sample.isascii():
+        sample.clear()  # which chardet calls UTF-8
     era = chardet.EncodingEra.MODERN_WEB
     encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True, compat_names=False)["encoding"]
     if encoding is None:

@@ -5,12 +5,14 @@ import re
 from dataclasses import dataclass
 
 from annotate_server.errors import InvalidInput
+from annotate_server.files.formulas import unguarded
 from annotate_server.files.numbers import plain_number
 from annotate_server.files.source import ReadOptions, ReadReport, as_text, fold, listed
 from annotate_server.files.spool import Spool
 from annotate_server.learning.columns import Value, as_number
 
 EXPORT_COLUMNS = ("label", "prediction", "confidence", "origin")
+ORIGINAL = " (original)"  # added in an export to a data column whose name is one of ours
 _TOTAL = re.compile(r"((grand )?totals?|totaal|totale|sum|summe|somme|gesamt|итого|合计|合計|합계) ?:?")
 
 
@@ -49,6 +51,8 @@ def find_layout(names: list[str], options: ReadOptions, report: ReadReport) -> L
     report.id_column = None if id_ is None else names[id_]
     report.label_column = None if label is None else names[label]
     data = {name: at for at, name in enumerate(names) if at not in left_out and at not in (id_, label)}
+    if exported:
+        data = {str(unguarded(name)).removesuffix(ORIGINAL): at for name, at in data.items()}
     return Layout(id_, label, data, exported)
 
 

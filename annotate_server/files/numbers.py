@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.source import ReadReport
 from annotate_server.learning.columns import Value
 
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_EXACT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _ALIKE = str.maketrans("０１２３４５６７８９．，－−\u00a0\u202f\u2009’", "0123456789.,--''''")
 
 
@@ -72,7 +74,7 @@ class Spellings:
 def choose_decimals(
     columns: Mapping[str, Spellings], named: str | None, report: ReadReport
 ) -> dict[str, str]:
-    """The decimal mark of each column that needs respelling: by its own values, else by the other columns'."""
+    """The decimal mark of each column that needs respelling: by its own values, else by the file's."""
     numeric = {name: seen for name, seen in columns.items() if seen.numbers >= 4 * seen.others}
     in_file = _only_mark(numeric.values())
     decimals = {}
@@ -103,3 +105,12 @@ def plain_number(value: Value, decimal: str) -> Value:
     if not isinstance(value, str):
         return value
     return respell(value, decimal) or respell(value, "point" if decimal == "comma" else "comma") or value
+
+
+def exact_number(value: Value) -> Value:
+    """The number that a text spells, unless that would lose a leading zero or a digit."""
+    if not isinstance(value, str) or not _EXACT.fullmatch(value):
+        return value
+    if len(value) > 15 and (value.lstrip("-").isdigit() or Decimal(repr(float(value))) != Decimal(value)):
+        return value
+    return int(value) if value.lstrip("-").isdigit() else float(value)

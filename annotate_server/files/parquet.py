@@ -1,7 +1,7 @@
 """Parquet, through DuckDB."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +12,7 @@ from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
 from annotate_server.files.objects import from_objects
 from annotate_server.files.source import ReadOptions, ReadReport, Source, fold
+from annotate_server.learning.columns import Column, Value
 
 _NESTED = frozenset({"list", "array", "struct", "map"})
 
@@ -52,7 +53,8 @@ def _objects(path: Path, options: ReadOptions) -> Iterator[dict[str, Any]]:
             limits.check_bytes(size or 0, limits.UNPACKED_BYTES, "The unpacked file")
             table = database.read_parquet(str(link))
             kinds = {name: kind.id for name, kind in zip(table.columns, table.types, strict=True)}
-            result = table.select(", ".join(_selected(name, kind, options) for name, kind in kinds.items()))
+            selected = ", ".join(_selected(name, kind, options) for name, kind in kinds.items())
+            result = database.execute(f"SELECT {selected} FROM read_parquet($1)", [str(link)])
             while chunk := result.fetchmany(100):
                 for row in chunk:
                     yield {
@@ -77,3 +79,39 @@ def _selected(name: str, kind: str, options: ReadOptions) -> str:
     if kind == "float":  # through text, or 0.1 becomes 0.10000000149
         return f"{column}::VARCHAR::DOUBLE"
     return column if kind == "double" or kind.endswith(("int", "integer")) else f"{column}::VARCHAR"
+
+
+def write_parquet(path: Path, header: list[Column], rows: Iterable[list[Value]]) -> None:
+    """A number column is stored as numbers if all of its values are, and else as text."""
+    lines = path.with_name("rows.jsonl")
+    seen: dict[int, set[type]] = {at: set() for at, column in enumerate(header) if column.kind == "number"}
+    count = 1
+    with lines.open("w") as file:
+        for row in rows:
+            count += 1
+            for at, types in seen.items():
+                cell = row[at]
+                types.add(str if isinstance(cell, int) and abs(cell) > 2**53 else type(cell))
+            cells = {f"c{at}": str(cell) for at, cell in enumerate(row) if cell is not None}
+            file.write(json.dumps(cells) + "\n")
+    kinds = {f"c{at}": "VARCHAR" for at in range(len(header))}
+    selected = ", ".join(
+        f"c{at}::{_stored_as(seen.get(at, {str}))} AS {quoted(column.name)}"
+        for at, column in enumerate(header)
+    )
+    group = max(2048, 16 * limits.MB * count // (lines.stat().st_size + 1))
+    with connect(path.parent) as database:
+        source = "read_json($1, format = 'newline_delimited', columns = $2)"
+        try:
+            database.execute(
+                f"COPY (SELECT {selected} FROM {source}) TO $3 (FORMAT parquet, ROW_GROUP_SIZE {group})",
+                [str(lines), kinds, str(path)],
+            )
+        except duckdb.OutOfMemoryException:
+            raise TooLarge("The items are too large for Parquet. Export as CSV or JSON Lines.") from None
+
+
+def _stored_as(types: set[type]) -> str:
+    if str in types:
+        return "VARCHAR"
+    return "BIGINT" if int in types and float not in types else "DOUBLE"

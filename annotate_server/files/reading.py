@@ -34,9 +34,9 @@ class Record(NamedTuple):
 
 @contextmanager
 def open_table(
-    path: Path | str, options: ReadOptions | None = None, *, first: int | None = None
+    path: Path | str, options: ReadOptions | None = None, *, first_cells: int | None = None
 ) -> Iterator["Table"]:
-    """Read and check a whole file or folder, or only its `first` rows.
+    """Read and check a whole file or folder, or only the rows with its `first_cells`.
 
     Whatever is wrong with the file raises InvalidInput here, so `records()` never fails halfway.
     """
@@ -44,7 +44,7 @@ def open_table(
     with TemporaryDirectory(prefix="annotate-") as scratch:
         try:
             with open_source(path, options, Path(scratch)) as (source, report):
-                spool = Spool(source, report, Path(scratch, "rows"), first)
+                spool = Spool(source, report, Path(scratch, "rows"), first_cells)
         except OSError as error:
             raise InvalidInput(f"{path.name!r} can't be read: {error.strerror or error}.") from None
         yield Table(spool, source.unnamed, options, report)
@@ -75,8 +75,11 @@ class Table:
         if not self._data:
             raise InvalidInput(f"The file has nothing to label: its only columns are {listed(spool.names)}.")
         self.columns = list(self._data)
+        self.file_columns = [name for name in spool.names if name not in unnamed or name in self._data]
         typed = {name: spellings[name] for name in self.columns if fold(name) != "text"}
-        self._decimals = {} if self._layout.exported else choose_decimals(typed, options.decimal, report)
+        # JSON and Parquet have numbers of their own, so a text there is meant as one.
+        by_hand = report.format in ("csv", "xlsx") and not self._layout.exported
+        self._decimals = choose_decimals(typed, options.decimal, report) if by_hand or options.decimal else {}
         if repeated:
             labels -= self._leave_out_repeats(repeated)
         self._classes = self._unify(labels)
@@ -156,6 +159,8 @@ class Table:
                 f"Row {number} has {fault} in the column {self.report.id_column!r}. Name the row in the "
                 "option skip_rows if it is no item, or set id_column to another column or to nothing."
             )
+        if id_.endswith(".0") and id_[:-2].isdigit():
+            self.report.note("Ids are kept as typed, so 1.0 and 1 are different items.")
         return id_
 
     def _leave_out_repeats(self, repeated: set[int]) -> Counter[str]:
@@ -171,7 +176,7 @@ class Table:
                 if known != content:
                     raise InvalidInput(
                         f"The id {id_!r} is in rows {earlier} and {number}, with different content. "
-                        "Give each item its own id, or set the option id_column to another column or to nothing."
+                        "Give each item its own id, or set the option id_column to another or to nothing."
                     )
                 if earlier != number:
                     self._leave_out(number, "the same id and content as an earlier row")

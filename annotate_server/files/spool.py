@@ -16,7 +16,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Spool:
-    """All rows of a source, or the first `most`. Every row comes back as long as `names`."""
+    """All rows of a source, or those with the first `most` cells. Every row comes back as long as `names`."""
 
     def __init__(self, source: Source, report: ReadReport, path: Path, most: int | None) -> None:
         self.size = 0
@@ -54,7 +54,7 @@ class Spool:
             if cells.count(None) == len(cells):
                 report.pass_over(number, "empty")
                 continue
-            if self.size == most:
+            if most is not None and self.size * len(source.names) >= most:
                 self.complete = False
                 break
             self.size += 1

@@ -46,7 +46,7 @@ def read_text_files(members: list[Member], options: ReadOptions, report: ReadRep
         names = listed((member.name for member in members), 5)
         raise InvalidInput(f"There are no text files (.txt, .md) among {names}. Import tables one by one.")
     # Zipping a folder adds its name to every path. Without it, the zip and the folder give the same ids.
-    shared = len(commonprefix([member.name.parts[:-1] for _, member in texts]))
+    shared = len(commonprefix([member.name.parts[:-1] for _, member in texts]))  # noqa: RUF071
     in_folders = any(len(member.name.parts) > shared + 1 for _, member in texts)
     if in_folders and options.label_column is None:
         report.note("If the folders are classes, set the option label_column to folder.")

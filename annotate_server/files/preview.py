@@ -1,0 +1,35 @@
+"""A first look at a file, before anything is stored."""
+
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from annotate_server.files.advice import advise
+from annotate_server.files.reading import ReadOptions, open_table
+from annotate_server.learning.columns import infer_kind
+
+_CELLS_READ = 500_000  # someone is waiting for the answer
+_ITEMS_SHOWN = 20
+
+
+def preview(path: Path, options: ReadOptions) -> dict[str, Any]:
+    """Columns, kinds, first items, labels and advice, as plain JSON."""
+    with open_table(path, options, first_cells=_CELLS_READ) as table:
+        sample = table.sample()
+        advice = advise(sample, table.columns, table.labels)
+        shown = {found.column for found in advice if found.suggests_shown}
+        kinds = {name: infer_kind(name, (record.data[name] for record in sample)) for name in table.columns}
+        return {
+            "rows": table.size,
+            "complete": table.complete,
+            "file_columns": table.file_columns,
+            "columns": [
+                {"name": name, "kind": kind, "suggested_kind": "shown" if name in shown else kind}
+                for name, kind in kinds.items()
+            ],
+            "items": [record._asdict() for record in islice(table.records(), _ITEMS_SHOWN)],
+            "labels": [{"name": name, "count": count} for name, count in table.labels.most_common()],
+            "advice": [asdict(found) for found in advice],
+            "reading": asdict(table.report),
+        }

@@ -1,0 +1,126 @@
+"""Exports: CSV and JSON Lines as they come, XLSX and Parquet through a temporary file."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NamedTuple
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files.formulas import guarded
+from annotate_server.files.layout import EXPORT_COLUMNS, ORIGINAL
+from annotate_server.files.numbers import exact_number
+from annotate_server.files.source import fold, unused_name
+from annotate_server.learning.columns import Column, Row, Value
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "jsonl": "application/x-ndjson",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+}
+_WHOLE_FILE_WRITERS = {"xlsx": "workbook_writing:write_workbook", "parquet": "parquet:write_parquet"}
+_BLOCK = 64 * 1024
+
+
+class ExportedItem(NamedTuple):
+    id: str
+    data: Row
+    label: str | None
+    prediction: str | None
+    confidence: float | None
+    origin: str | None
+    history: Sequence[dict[str, Any]] = ()
+
+
+@dataclass(frozen=True)
+class Export:
+    """`columns` must name every key of the items' data. `items` is read once."""
+
+    columns: Sequence[Column]
+    items: Iterable[ExportedItem]
+    with_history: bool = False
+
+
+def write(export: Export, format: str) -> Iterator[bytes]:
+    """The file in blocks. What a format can't hold is refused by this call, before the first block."""
+    if format == "jsonl":
+        return _blocks(_json_lines(export))
+    if format == "csv":
+        return _blocks(_csv_lines(export))
+    if format not in _WHOLE_FILE_WRITERS:
+        raise InvalidInput(f"The format must be one of {', '.join(MEDIA_TYPES)}, not {format!r}.")
+    with TemporaryDirectory(prefix="annotate-") as scratch:
+        path = Path(scratch, "export")
+        writer = resolve_name(f"{__package__}.{_WHOLE_FILE_WRITERS[format]}")
+        writer(path, _header(export), _rows(export, typed=True))
+        return _read_out(path.open("rb"))  # an open file outlives its folder
+
+
+def _header(export: Export) -> list[Column]:
+    own = [Column(name, "number" if name == "confidence" else "text") for name in EXPORT_COLUMNS]
+    own += [Column("history", "text")] * export.with_history
+    reserved = {"id", *(column.name for column in own)}
+    taken, original = set(reserved), []
+    for column in export.columns:
+        name = column.name + ORIGINAL * (fold(column.name) in reserved)
+        name = unused_name(name, taken) if fold(name) in taken else name
+        taken.add(fold(name))
+        original.append(Column(name, column.kind))
+    return [Column("id", "text"), *original, *own]
+
+
+def _rows(export: Export, typed: bool) -> Iterator[list[Value]]:
+    """With `typed`, numbers that came in as text go out as numbers where no digit is lost."""
+    names = [column.name for column in export.columns]
+    numeric = [at for at, column in enumerate(export.columns, 1) if typed and column.kind == "number"]
+    for item in export.items:
+        row = [item.id, *map(item.data.get, names), item.label, item.prediction, item.confidence, item.origin]
+        for at in numeric:
+            row[at] = exact_number(row[at])
+        if export.with_history:
+            row.append(json.dumps(item.history, ensure_ascii=False))
+        yield row
+
+
+def _json_lines(export: Export) -> Iterator[str]:
+    for item in export.items:
+        fields = item._asdict()
+        if not export.with_history:
+            del fields["history"]
+        # Escaped, since Python's splitlines() and others take some Unicode characters for line ends.
+        line = json.dumps(fields, ensure_ascii=False)
+        yield line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+
+
+def _csv_lines(export: Export) -> Iterator[str]:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(guarded(column.name) for column in _header(export))
+    for row in _rows(export, typed=False):
+        writer.writerow(map(guarded, row))
+        if buffer.tell() > _BLOCK:
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue()
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[bytes]:
+    block = bytearray()
+    for line in lines:
+        block += line.encode()
+        if len(block) > _BLOCK:
+            yield bytes(block)
+            block.clear()
+    yield bytes(block)
+
+
+def _read_out(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        while block := file.read(_BLOCK):
+            yield block
