@@ -113,7 +113,7 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
         return Learned(None, picker)
     tuner = _tuner(setup, evidence, served, picking)
     predictor = Predictor(served.model, widths, tuner.rule() if tuner else None)
-    return Learned(predictor, picker, _report(evidence, served, predictor, tuner) if assess else {})
+    return Learned(predictor, picker, _report(setup, evidence, served, predictor, tuner) if assess else {})
 
 
 def _tuner(setup: Setup, evidence: Evidence, served: Fit, picking: Fit | None) -> thresholds.Tuner | None:
@@ -126,12 +126,16 @@ def _tuner(setup: Setup, evidence: Evidence, served: Fit, picking: Fit | None) -
     )
 
 
-def _report(evidence: Evidence, served: Fit, predictor: Predictor, tuner: thresholds.Tuner | None) -> Json:
+def _report(
+    setup: Setup, evidence: Evidence, served: Fit, predictor: Predictor, tuner: thresholds.Tuner | None
+) -> Json:
     data, pool, rows = served.data, _thinned(evidence.pool), np.flatnonzero(evidence.audit_weights > 0)
     predicted, probabilities = predictor.predict(pool)
     found: Json = {
         "labels": np.bincount(data.y, minlength=data.n_classes).tolist(),
         "audit_labels": np.bincount(data.y[rows], minlength=data.n_classes).tolist(),
+        "reserved_labels": np.bincount(data.y[evidence.reserved], minlength=data.n_classes).tolist(),
+        "reserve": setup.reserve,
         "audit_size": len(rows),
         "steering": int(np.sum(~evidence.reserved[rows])),
         "estimates": None,

@@ -69,10 +69,15 @@ def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence
 def unfound(report: Json, index: int, items: int) -> Json:
     """About how many items of a class have no label yet, in a pool of this size.
 
-    The value is the sum of the model's probabilities, kept inside the audit sample's 95% interval.
+    The value is the sum of the model's probabilities, kept inside the audit sample's 95% interval. It is at
+    least what the rest of the reserve should hold, given how many were found outside the reserve.
     """
     found, unlabeled = report["labels"][index], max(0, items - sum(report["labels"]))
     value = report["unlabeled_shares"][index] * unlabeled
+    if 0 < (reserve := report["reserve"]) < 1:
+        waiting = np.clip(reserve * items - sum(report["reserved_labels"]), 0, unlabeled)
+        least_share = (found - report["reserved_labels"][index]) / ((1 - reserve) * items)
+        value = max(value, min(1.0, least_share) * float(waiting))
     if report["estimates"] is None:
         return {"found": found, "value": round(value), "low": None, "high": None}
     share = report["estimates"]["classes"][index]["share"]

@@ -127,7 +127,7 @@ class Tuner:
 
         return max((Leaning(shares**-power) for power in _LEANINGS), key=gain)
 
-    def _f(self, found: Floats, present: Floats, flagged: Integers) -> Floats:
+    def _f(self, found: np.ndarray, present: Floats, flagged: Integers) -> Floats:
         """The F-measure, up to a constant factor."""
         return ratio(found, _BETAS[self.measure] ** 2 * present + flagged)
 
