@@ -1,6 +1,7 @@
 """Files inside gzip, zip and folders."""
 
 import gzip
+import io
 import lzma
 import zipfile
 import zlib
@@ -33,7 +34,7 @@ def open_members(path: Path) -> Iterator[list[Member]]:
     """The files of a folder or zip in order of name, without hidden ones."""
     if path.is_dir():
         yield _checked(
-            Member(PurePosixPath(file.relative_to(path)), file.stat().st_size, partial(file.open, "rb"))
+            Member(PurePosixPath(file.relative_to(path)), file.stat().st_size, partial(io.FileIO, file))
             for file in path.rglob("*")
             if file.is_file()
         )

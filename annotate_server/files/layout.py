@@ -1,7 +1,8 @@
-"""Which columns of a file are the id, the label and the data, and whether its last row is a total."""
+"""What a file's cells stand for: the id, label and data columns, a label's spellings, a row of totals."""
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from annotate_server.errors import InvalidInput
@@ -54,6 +55,15 @@ def find_layout(names: list[str], options: ReadOptions, report: ReadReport) -> L
     if exported:
         data = {str(unguarded(name)).removesuffix(ORIGINAL): at for name, at in data.items()}
     return Layout(id_, label, data, exported)
+
+
+def usual_spellings(labels: Counter[str], report: ReadReport) -> dict[str, str]:
+    """Each spelling of a label, mapped to the most frequent one."""
+    usual: dict[str, str] = {}
+    spellings = {label: usual.setdefault(fold(label), label) for label, _ in labels.most_common()}
+    if others := [label for label in spellings if spellings[label] != label]:
+        report.note(f"Labels match whatever their case and spaces, so these were merged: {listed(others)}.")
+    return spellings
 
 
 def total_row(spool: Spool) -> int | None:

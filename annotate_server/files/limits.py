@@ -4,7 +4,7 @@ from annotate_server.errors import TooLarge
 
 MB = 1024 * 1024
 
-FILE_BYTES = 1024 * MB
+FILE_BYTES = 2048 * MB
 UNPACKED_BYTES = 2048 * MB
 ROWS = 5_000_000
 COLUMNS = 20_000

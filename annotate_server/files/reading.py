@@ -17,7 +17,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.files.formats import open_source
 from annotate_server.files.formulas import unguarded
-from annotate_server.files.layout import find_layout, total_row
+from annotate_server.files.layout import find_layout, total_row, usual_spellings
 from annotate_server.files.numbers import Spellings, choose_decimals, plain_number
 from annotate_server.files.source import ReadOptions, ReadReport, as_text, fold, listed
 from annotate_server.files.spool import Spool
@@ -82,7 +82,7 @@ class Table:
         self._decimals = choose_decimals(typed, options.decimal, report) if by_hand or options.decimal else {}
         if repeated:
             labels -= self._leave_out_repeats(repeated)
-        self._classes = self._unify(labels)
+        self._classes = usual_spellings(labels, report)
         self.labels: Counter[str] = Counter()
         for label, count in labels.items():
             self.labels[self._classes[label]] += count
@@ -182,16 +182,6 @@ class Table:
                     self._leave_out(number, "the same id and content as an earlier row")
                     labels[label] += 1
         return labels
-
-    def _unify(self, labels: Counter[str]) -> dict[str, str]:
-        """Each spelling of a label, mapped to the most frequent one."""
-        usual: dict[str, str] = {}
-        classes = {label: usual.setdefault(fold(label), label) for label, _ in labels.most_common()}
-        if others := [label for label in classes if classes[label] != label]:
-            self.report.note(
-                f"Labels match whatever their case and spaces, so these were merged: {listed(others)}."
-            )
-        return classes
 
     def _fingerprint(self) -> str:
         """Depends on the data alone: not on the format, the order of the columns or the labels."""

@@ -11,14 +11,18 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files.reading import Record
 
 CLEAN = """id,text,price,label
-007,"Café crème, très bien",1234.5,pos
+007,"Le café était déjà très bon, et la crème brûlée à côté aussi",1234.5,pos
 8,None,0.25,neg
 9,"Two
 lines",NA,
 10,It costs £5 – “too much”,7,neg
 """
 RECORDS = [
-    Record("007", {"text": "Café crème, très bien", "price": "1234.5"}, "pos"),
+    Record(
+        "007",
+        {"text": "Le café était déjà très bon, et la crème brûlée à côté aussi", "price": "1234.5"},
+        "pos",
+    ),
     Record("8", {"text": "None", "price": "0.25"}, "neg"),
     Record("9", {"text": "Two\nlines", "price": "NA"}, None),
     Record("10", {"text": "It costs £5 – “too much”", "price": "7"}, "neg"),
