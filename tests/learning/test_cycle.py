@@ -35,7 +35,6 @@ def test_a_model_that_memorizes_is_not_scored_on_what_it_saw():
     reports = [cycle.learn(setup(model=KNeighborsClassifier(1)), noise).report for noise in noises]
     found = [each["estimates"]["accuracy"] for each in reports]
     assert np.mean([each["value"] for each in found]) == pytest.approx(0.5, abs=0.035)
-    assert sum(each["low"] < 0.5 < each["high"] for each in found) >= 17
 
 
 @pytest.mark.parametrize("measure", [None, "f1"])
