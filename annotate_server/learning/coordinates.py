@@ -55,7 +55,7 @@ class Coordinates:
 
 
 class GraphCoordinates:
-    """Eigenvectors of the pool's nearest-neighbor graph, scaled to one length (Ng, Jordan and Weiss 2001).
+    """Eigenvectors of the pool's nearest-neighbor graph, with rows of one length (Ng, Jordan and Weiss 2001).
 
     An item takes the mean of its neighbors in the graph. Cost: items times `SAMPLE`.
     """
@@ -67,11 +67,7 @@ class GraphCoordinates:
         if len(points) > 2 * EIGENVECTORS:
             self.search = NearestNeighbors(n_neighbors=NEIGHBORS).fit(points)
             graph = self.search.kneighbors_graph()
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Graph is not fully connected")
-                self.eigenvectors = spectral_embedding(
-                    graph + graph.T, n_components=EIGENVECTORS, random_state=0, drop_first=False
-                )
+            self.eigenvectors = _smooth_functions(graph + graph.T)
 
     @classmethod
     def of(cls, pool: Features) -> "GraphCoordinates":
@@ -86,3 +82,12 @@ class GraphCoordinates:
         if self.search is None:
             return points
         return with_length(self.search.kneighbors_graph(points) @ self.eigenvectors, TEXT_LENGTH)
+
+
+def _smooth_functions(graph: sparse.csr_matrix) -> Floats:
+    """The smoother an eigenvector, the more it weighs: the regularized Laplacian kernel (Zhu 2005)."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Graph is not fully connected")
+        vectors = spectral_embedding(graph, n_components=EIGENVECTORS, random_state=0, drop_first=False)
+    roughness = np.vecdot(vectors, sparse.csgraph.laplacian(graph) @ vectors, axis=0).clip(min=0)
+    return (vectors - vectors.mean(axis=0)) / np.sqrt(roughness + roughness.max() / 100 + 1e-12)

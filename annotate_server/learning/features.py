@@ -53,7 +53,7 @@ class Features:
         return cast(T, known[key])
 
     def mapped(self, key: Hashable, compute: Callable[["Features"], Any]) -> Any:
-        """`derived`, for a matrix with a row per item. Rows that were taken from others reuse their result."""
+        """`derived`, for a matrix with a row per item. Rows taken from others reuse their result."""
         source, steps = self, []
         while key not in _DERIVED.get(source, ()) and source in _TAKEN_FROM:
             origin, rows = _TAKEN_FROM[source]

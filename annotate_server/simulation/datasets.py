@@ -40,6 +40,15 @@ class Dataset:
             return int(np.count_nonzero(self.y) <= len(self.y) / 2)
         return self.named_positive
 
+    def describe(self) -> str:
+        about = "Measures are macro averages."
+        if self.positive is not None:
+            share = np.mean(self.y == self.positive)
+            about = f"The positive class is {self.classes[self.positive]!r} ({share:.1%})."
+        return " ".join(
+            [f"{self.name}: {len(self.y):,} rows, {len(self.classes)} classes.", about, *self.notes]
+        )
+
     def encoded(self, encoder: Encoder) -> "Dataset":
         """With vectors of the texts, which only the models that ask for them will get."""
         return replace(self, features=self.features.with_vectors(encoder.encode(self.texts)))

@@ -1,4 +1,4 @@
-"""Every method on every trial of every data set: in parallel, and picking up where an earlier call stopped."""
+"""Every method on every trial of every data set: in parallel, resuming where an earlier call stopped."""
 
 import json
 from collections import Counter

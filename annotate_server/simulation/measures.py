@@ -14,7 +14,7 @@ from annotate_server.learning.features import Floats, Integers, Mask
 def measure(
     y: Integers, predicted: Integers, probabilities: Floats, positive: int | None
 ) -> dict[str, float]:
-    """For the `positive` class, or else macro averages over the classes that occur. Undefined ratios are 0."""
+    """For the `positive` class, or else macro averages over the classes that occur. 0/0 counts as 0."""
     n_classes = probabilities.shape[1]
     hits = np.bincount(y[y == predicted], minlength=n_classes)
     actual, claimed = np.bincount(y, minlength=n_classes), np.bincount(predicted, minlength=n_classes)
@@ -30,7 +30,7 @@ def measure(
 
 
 def auc(is_positive: Mask, scores: Floats) -> float:
-    """The chance that a positive outscores a negative; a tie counts half (Hanley and McNeil 1982). One sort."""
+    """The chance that a positive outscores a negative; a tie counts half (Hanley and McNeil 1982)."""
     positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
     beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
     return float(beaten.mean() / (2 * len(negatives)))

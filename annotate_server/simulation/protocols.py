@@ -67,6 +67,12 @@ class Protocol:
     def n_trials(self) -> int:
         return self.trials * (self.folds or 1)
 
+    def describe(self) -> str:
+        splits = (
+            f"{self.folds} folds, trials per fold: " if self.folds else "Trials, each with a random split: "
+        )
+        return f"{splits}{self.trials}. {self._buying()}, up to {self.budget:,} labels. Seed {self.seed}."
+
     def check(self, dataset: Dataset) -> None:
         """Raise `InvalidInput` if the data doesn't suit these rules."""
         pool, test = self._split(dataset.y, self.n_trials - 1)
@@ -97,6 +103,9 @@ class Protocol:
 
     def next_size(self, labeled: int) -> int:
         return self.batch_size
+
+    def _buying(self) -> str:
+        return f"Batches of {self.batch_size}"
 
     def _first(self, dataset: Dataset, y: Integers) -> Integers:
         # The pool is shuffled, so the first rows of a class are a random draw from it.
@@ -134,6 +143,9 @@ class Challenge(Protocol):
 
     def next_size(self, labeled: int) -> int:
         return labeled
+
+    def _buying(self) -> str:
+        return "One positive, then doubling batches"
 
     def _first(self, dataset: Dataset, y: Integers) -> Integers:
         if dataset.positive not in y:

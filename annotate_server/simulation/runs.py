@@ -63,7 +63,7 @@ class Run:
     random_share: float
     trial: int
     curve: list[dict[str, Any]]
-    """After each batch: `labels`, the five measures, and `found`, the labels of the positive class, if any."""
+    """After each batch: `labels`, the five measures, and `found`, the count of positive labels."""
     alc: float | None = None
     """In the challenge only."""
 
@@ -117,7 +117,7 @@ class _Project:
         return learn(self._setup(batch_size), evidence, assess=False)
 
     def label(self, picker: Picker, size: int) -> None:
-        """Random picks by the share, rounded at random as in the server; either side fills in for the other."""
+        """Random picks by the share, rounded at random as in the server. Each side fills in for the other."""
         end = len(self.rows) + size
         self._draw(int(size * self.method.share + self.rng.random()))
         self._add(self._active(picker, end - len(self.rows)))
@@ -160,7 +160,7 @@ class _Project:
     def _draw(self, size: int) -> None:
         if size:
             rows = self.by_key[self.open[self.by_key]][:size]
-            self.drawn = np.append(self.drawn, rows)
+            self.drawn = np.append(self.drawn, rows[self.reserved[rows]])
             self._add(rows)
 
     def _add(self, rows: Integers) -> None:

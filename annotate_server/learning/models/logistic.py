@@ -36,7 +36,7 @@ class Logistic(MatrixModel):
         return (probabilities * residuals).sum(axis=1) * inputs
 
     def bagged(self, data: TrainingSet, repeats: Integers) -> Callable[[Features], Integers]:
-        """The votes of a member per row of `repeats`. This model, fitted on `data`, is where each one starts."""
+        """The votes of a member per row of `repeats`. Each starts from this model, fitted on `data`."""
         start, y = np.vstack([self.weights, self.intercepts]).T, np.searchsorted(self.seen, data.y)
         weights = bagged_weights(self._matrix(data.features), y, repeats, start, self.c)
         stacked, members = np.concatenate(weights).T, copy(self)

@@ -31,7 +31,7 @@ class NaiveBayes:
         return from_decisions(self._joint(features, rng))
 
     def bagged(self, data: TrainingSet, repeats: Integers) -> Callable[[Features], Integers]:
-        """The votes of a member per row of `repeats`. They are counted in one pass, as so many more classes."""
+        """The votes of a member per row of `repeats`. One pass counts them all, as more classes."""
         return NaiveBayes(self.smoothing)._count(data, repeats)._votes
 
     def _count(self, data: TrainingSet, repeats: Integers) -> Self:

@@ -31,7 +31,7 @@ class Entropy(Ranking):
 class WeightedUncertainty(Ranking):
     """Draws items in proportion to their `Margin` score (Saar-Tsechansky and Provost 2004).
 
-    Weights divided by exponential noise sort into such a draw (Efraimidis and Spirakis 2006), across shards too.
+    Weights over exponential noise sort into such a draw (Efraimidis and Spirakis 2006), across shards too.
     """
 
     def worth(self, features: Features, probabilities: Floats) -> Floats:
