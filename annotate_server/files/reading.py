@@ -34,14 +34,19 @@ class Record(NamedTuple):
 
 @contextmanager
 def open_table(
-    path: Path | str, options: ReadOptions | None = None, *, first_cells: int | None = None
+    path: Path | str,
+    options: ReadOptions | None = None,
+    *,
+    first_cells: int | None = None,
+    within: Path | None = None,
 ) -> Iterator["Table"]:
     """Read and check a whole file or folder, or only the rows with its `first_cells`.
 
     Whatever is wrong with the file raises InvalidInput here, so `records()` never fails halfway.
+    The checked rows wait in a temporary folder, made `within` another if one is named.
     """
     path, options = Path(path), options or ReadOptions()
-    with TemporaryDirectory(prefix="annotate-") as scratch:
+    with TemporaryDirectory(prefix="annotate-", dir=within) as scratch:
         try:
             with open_source(path, options, Path(scratch)) as (source, report):
                 spool = Spool(source, report, Path(scratch, "rows"), first_cells)
