@@ -1,0 +1,68 @@
+"""Who may call a route. Every route of the API is closed unless it says otherwise."""
+
+import hmac
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any, TypeVar
+
+from flask import current_app, g, request
+
+from annotate_server.api.blueprint import PREFIX, services
+from annotate_server.errors import InvalidInput, NotAllowed, NotSignedIn
+from annotate_server.labeling import people, projects
+from annotate_server.store.users import User
+
+ANYONE = "anyone"
+CSRF_HEADER = "X-CSRF-Token"
+_View = TypeVar("_View", bound=Callable[..., Any])
+
+
+def open_to(role: str) -> Callable[[_View], _View]:
+    """Lets this role, and those above it, call a view. With `ANYONE` the view must guard itself."""
+
+    def mark(view: _View) -> _View:
+        view.role = role  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+def caller() -> User:
+    return g.user
+
+
+def admit() -> None:
+    """Runs before each view, and before its body is read."""
+    if request.url_rule is None or not request.path.startswith(PREFIX) or request.blueprint == "api-docs":
+        return
+    if "\0" in request.path:
+        raise InvalidInput("The address holds a NUL character.")
+    role = getattr(current_app.view_functions[request.url_rule.endpoint], "role", "admin")
+    if role == ANYONE:
+        return
+    g.user = _identify()
+    people.require_role(g.user, role)
+    if request.view_args and "project" in request.view_args:
+        request.view_args["project"] = projects.find(services(), request.view_args["project"], g.user)
+
+
+def cookie_name() -> str:
+    """Browsers share cookies between the ports of a host, so servers side by side need different names."""
+    return f"annotate-{sha256(request.host.encode()).hexdigest()[:8]}"
+
+
+def csrf_token(session: str) -> str:
+    return hmac.new(session.encode(), b"csrf", sha256).hexdigest()
+
+
+def _identify() -> User:
+    if (given := request.authorization) and given.type == "bearer" and given.token:
+        return people.bearer_of(services(), given.token)
+    session = request.cookies.get(cookie_name())
+    if not session:
+        raise NotSignedIn("Send the header `Authorization: Bearer TOKEN`, or sign in.")
+    user = people.in_session(services(), session)
+    proof = request.headers.get(CSRF_HEADER, "").encode()
+    if request.method not in ("GET", "HEAD") and not hmac.compare_digest(proof, csrf_token(session).encode()):
+        raise NotAllowed(f"A request from a browser session needs its {CSRF_HEADER} header.")
+    return user

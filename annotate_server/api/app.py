@@ -1,0 +1,48 @@
+"""The Flask application: the API under /api/v1, and the pages."""
+
+from importlib import import_module
+from importlib.metadata import version
+
+from flask import Flask
+from flask_smorest import Api
+
+from annotate_server.api import access, errors
+from annotate_server.api.blueprint import PREFIX
+from annotate_server.labeling.services import Services
+from annotate_server.settings import Settings
+from annotate_server.web import pages
+
+RESOURCES = (
+    "sessions",
+    "users",
+    "projects",
+    "items",
+    "imports",
+    "batches",
+    "labels",
+    "predictions",
+    "exports",
+)
+
+
+def create_app(services: Services | None = None) -> Flask:
+    services = services or Services.open(Settings.load())
+    app = Flask(__name__, static_folder=None)
+    app.extensions["annotate"] = services
+    app.json.sort_keys = False  # type: ignore[attr-defined]  # an item's columns keep their order
+    app.config.update(
+        API_TITLE="Annotate Server",
+        API_VERSION=version("annotate-server"),
+        OPENAPI_VERSION="3.1.0",
+        OPENAPI_URL_PREFIX=PREFIX,
+        MAX_CONTENT_LENGTH=services.settings.max_upload_mb * 2**20,
+    )
+    api = Api(app, spec_kwargs={"security": [{"token": []}]})
+    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    for resource in RESOURCES:
+        api.register_blueprint(import_module(f"{__package__}.{resource}").blueprint)
+    app.register_blueprint(pages.blueprint)
+    app.add_url_rule("/healthz", "health", lambda: {"status": "ok"})
+    app.before_request(access.admit)
+    errors.install(app)
+    return app

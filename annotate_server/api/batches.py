@@ -1,0 +1,41 @@
+"""Batches."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from annotate_server.api import access
+from annotate_server.api.blueprint import Blueprint, services
+from annotate_server.api.fields import Data, whole
+from annotate_server.labeling import batches
+from annotate_server.store.projects import Project
+
+blueprint = Blueprint("batches", "The next items to label")
+
+
+class BatchRequest(Schema):
+    size = whole(
+        1, batches.LARGEST, allow_none=True, metadata={"description": "The project's batch size by default."}
+    )
+
+
+class BatchItem(Schema):
+    id = fields.String()
+    data = Data()
+
+
+class Batch(Schema):
+    items = fields.List(fields.Nested(BatchItem))
+    status = fields.String(validate=validate.OneOf(["ok", "waiting", "finished"]))
+
+
+@blueprint.post("/projects/<project>/batches")
+@access.open_to("annotator")
+@blueprint.arguments(BatchRequest, required=False)
+@blueprint.response(200, Batch)
+def take(body: dict[str, Any], project: Project) -> batches.Batch:
+    """Lease the next items
+
+    The caller's open leases come first and count toward `size`, so ask for more to fetch ahead.
+    """
+    return batches.take(services(), project, access.caller(), body.get("size"))

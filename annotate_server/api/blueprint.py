@@ -1,0 +1,57 @@
+"""What every resource builds on: its blueprint, the reading of JSON bodies, and the services."""
+
+import json
+import re
+from typing import Any, NoReturn
+
+import flask_smorest
+from flask import Request, current_app
+from marshmallow import RAISE, missing
+from webargs.flaskparser import FlaskParser
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
+
+from annotate_server.errors import TooLarge
+from annotate_server.labeling.services import Services
+
+PREFIX = "/api/v1"
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def services() -> Services:
+    return current_app.extensions["annotate"]
+
+
+class _Parser(FlaskParser):
+    DEFAULT_UNKNOWN_BY_LOCATION = {**FlaskParser.DEFAULT_UNKNOWN_BY_LOCATION, "json": RAISE}  # noqa: RUF012
+
+    def load_json(self, req: Request, schema: Any) -> Any:
+        """The body as JSON, whatever its content type says."""
+        limit = services().settings.max_request_mb
+        req.max_content_length = limit * 2**20
+        try:
+            text = req.get_data().decode("utf-8-sig")
+            value = json.loads(text, parse_constant=_refuse) if text else missing
+            if _SURROGATE.search(text):
+                json.dumps(value, ensure_ascii=False).encode()  # half a pair can't be stored
+        except RequestEntityTooLarge:
+            raise TooLarge(
+                f"A JSON body may have {limit} MB. Send fewer items at once, or import a file."
+            ) from None
+        except RecursionError:
+            raise BadRequest("The body is not valid JSON: it is nested too deeply.") from None
+        except ValueError as error:
+            raise BadRequest(f"The body is not valid JSON: {error}.") from None
+        return value
+
+
+class Blueprint(flask_smorest.Blueprint):
+    """Routes are for admins unless `access.open_to` says otherwise. `<project>` arrives as a `Project`."""
+
+    ARGUMENTS_PARSER = _Parser()
+
+    def __init__(self, name: str, description: str) -> None:
+        super().__init__(name, __name__, url_prefix=PREFIX, description=description)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is no JSON number; send null for a missing value")

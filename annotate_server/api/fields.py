@@ -1,0 +1,75 @@
+"""Schema fields that several resources share."""
+
+import math
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate
+
+from annotate_server.files import limits
+
+
+class Text(fields.String):
+    """A string of bounded length that every database can store."""
+
+    def __init__(self, longest: int = limits.NAME_CHARACTERS, shortest: int = 1, **options: Any) -> None:
+        super().__init__(validate=validate.Length(shortest, longest), **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        text = super()._deserialize(value, *args, **kwargs)
+        if "\0" in text:
+            raise ValidationError("Must not hold a NUL character.")
+        return text
+
+
+class ItemId(Text):
+    """Ids are strings. A whole number is taken as its digits."""
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        return super()._deserialize(str(value) if type(value) is int else value, *args, **kwargs)
+
+
+class Many(fields.List[Any]):
+    """A list of objects, whose length is checked before any of them is looked at."""
+
+    def __init__(self, schema: type[Schema], most: int) -> None:
+        super().__init__(fields.Nested(schema), required=True, validate=validate.Length(max=most))
+        self._most = most
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        if isinstance(value, list) and len(value) > self._most:
+            raise ValidationError(f"At most {self._most:,} at once, not {len(value):,}.")
+        return super()._deserialize(value, *args, **kwargs)
+
+
+class Data(fields.Dict):
+    """An item's columns."""
+
+    def __init__(self) -> None:
+        values = {"type": ["string", "number", "null"]}
+        super().__init__(required=True, metadata={"additionalProperties": values})
+
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return value
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise ValidationError("Must be an object that maps column names to values.")
+        if len(value) > limits.COLUMNS:
+            raise ValidationError(f"An item may have {limits.COLUMNS:,} columns.")
+        for name, cell in value.items():
+            if len(name) > limits.NAME_CHARACTERS or "\0" in name:
+                raise ValidationError(
+                    f"A column's name may have {limits.NAME_CHARACTERS} characters, and no NUL."
+                )
+            kind = type(cell)
+            if kind is str:
+                if len(cell) > limits.CELL_CHARACTERS:
+                    raise ValidationError(f'"{name}" has more than {limits.CELL_CHARACTERS:,} characters.')
+            elif not (kind is int or cell is None or (kind is float and math.isfinite(cell))):
+                raise ValidationError(f'"{name}" must be text, a finite number or null.')
+        return value
+
+
+def whole(least: int, most: int, **options: Any) -> fields.Integer:
+    """An integer in a JSON body."""
+    return fields.Integer(strict=True, validate=validate.Range(least, most), **options)

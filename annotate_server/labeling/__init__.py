@@ -1,0 +1,1 @@
+"""The use cases. Views, commands and jobs each call one of these."""

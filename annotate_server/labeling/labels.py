@@ -1,0 +1,182 @@
+"""Taking labels, skips, flags and undos. Nothing is acknowledged before it is committed."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from annotate_server.errors import Conflict, InvalidInput, Unavailable
+from annotate_server.labeling import answers
+from annotate_server.labeling.services import Services
+from annotate_server.queue import jobs
+from annotate_server.queue.leases import Lease
+from annotate_server.store import answers as stored_answers
+from annotate_server.store import classes, items, labels, projects
+from annotate_server.store.answers import Answer, Pick
+from annotate_server.store.classes import Classes
+from annotate_server.store.database import Connection
+from annotate_server.store.items import Item
+from annotate_server.store.labels import Action, Label, Vote
+from annotate_server.store.projects import Project
+from annotate_server.store.users import User
+
+
+@dataclass(frozen=True)
+class Submission:
+    item: str
+    action: Action = "label"
+    label: str | None = None
+    key: str | None = None
+    """Chosen by the client. A submission whose key is known is a repeat, however late it comes."""
+    seconds: float | None = None
+    comment: str | None = None
+    searched: bool = False
+    """The item was found by a search, so the strategy may learn from it even if it is in the reserve."""
+
+
+@dataclass
+class Outcome:
+    stored: int = 0
+    """Submissions that were no repeat."""
+    changes: int = 0
+    closed: list[int] = field(default_factory=list)
+    passed: list[int] = field(default_factory=list)
+    returned: dict[int, Lease] = field(default_factory=dict)
+
+
+def submit(services: Services, project: Project, user: User, submissions: Sequence[Submission]) -> Outcome:
+    """Store all of the submissions or none. They are taken even while Redis is down."""
+    with services.database.read() as connection:
+        named = _items(connection, project, submissions)
+    leases = None
+    with suppress(Unavailable):
+        leases = services.leases(project, user).last_of([item.position for item in named.values()])
+    with services.database.write() as connection:
+        project = lock_for_writing(connection, project)
+        outcome = record(connection, project, user, submissions, leases=leases, named=named)
+    if leases is not None:
+        # What Redis misses here is made up for: batches check SQL, and workers look for owed work.
+        with suppress(Unavailable):
+            _tell_queue(services, project, user, outcome)
+    return outcome
+
+
+def lock_for_writing(connection: Connection, project: Project) -> Project:
+    project = projects.get(connection, project.id, lock=True)
+    if project.archived:
+        raise Conflict(f'The project "{project.name}" is archived.')
+    return project
+
+
+def record(
+    connection: Connection,
+    locked: Project,
+    user: User,
+    submissions: Sequence[Submission],
+    *,
+    source: str = "api",
+    leases: Mapping[int, Lease] | None = None,
+    named: Mapping[str, Item] | None = None,
+) -> Outcome:
+    """Append to the log and bring votes, answers and counters up to date, in the caller's transaction."""
+    named = named or _items(connection, locked, submissions)
+    positions = [item.position for item in named.values()]
+    votes = labels.votes_on(connection, locked.id, positions)
+    before = stored_answers.at(connection, locked.id, positions)
+    known, now = classes.of(connection, locked.id), time.time()
+    drafts = []
+    for each in submissions:
+        at = named[each.item].position
+        class_ids = None if each.label is None else [known.named(each.label).id]
+        why = _why_picked(before.get(at), (leases or {}).get(at), each.searched)
+        drafts.append(
+            Label(
+                at, user.id, each.action, class_ids, source, *why, each.key, each.seconds, each.comment, now
+            )
+        )
+    new = _without_repeats(connection, locked, user, drafts, votes, known)
+    outcome, cast, last = Outcome(stored=len(new)), dict[int, Vote | None](), {}
+    for label, label_id in zip(new, labels.append(connection, locked.id, new) if new else [], strict=True):
+        if label.action != "flag":
+            cast[label.position] = None if label.action == "undo" else Vote(label.class_ids, label_id)
+            last[label.position] = label
+    labels.set_votes(connection, locked.id, user.id, cast)
+    for at, vote in cast.items():
+        votes[at].pop(user.id, None)
+        votes[at] |= {user.id: vote} if vote else {}
+    keys = {item.position: item.key for item in named.values()}
+    after = {
+        at: answers.decide(label, keys[at], votes[at], before.get(at), known) for at, label in last.items()
+    }
+    outcome.changes = answers.store(connection, locked, before, after, last)
+    for at in positions:
+        answer = after.get(at) or before.get(at)
+        if answer and answer.class_ids is not None:
+            outcome.closed.append(at)
+        elif user.id in votes[at]:
+            outcome.passed.append(at)
+        elif answer and at in cast:
+            outcome.returned[at] = Lease(user.id, answer.pick, answer.drawn_from, last[at].model_version)
+    return outcome
+
+
+def _items(connection: Connection, project: Project, submissions: Sequence[Submission]) -> dict[str, Item]:
+    named = items.with_ids(connection, project.id, list({each.item for each in submissions}))
+    for each in submissions:
+        if each.item not in named:
+            raise InvalidInput(
+                f'Unknown item "{each.item}": the project "{project.name}" has none with this id.'
+            )
+    return named
+
+
+def _why_picked(
+    answer: Answer | None, lease: Lease | None, searched: bool
+) -> tuple[Pick, int | None, int | None]:
+    """The pick, the pool size of a random one, and the model version that ranked it. The first reason stays."""
+    version = lease.model_version if lease else None
+    if answer and answer.pick != "none":
+        return answer.pick, answer.drawn_from, version
+    if lease:
+        return lease.pick, lease.pool_size if lease.pick == "random" else None, version
+    return "search" if searched else "none", None, None
+
+
+def _without_repeats(
+    connection: Connection,
+    project: Project,
+    user: User,
+    drafts: Sequence[Label],
+    votes: Mapping[int, Mapping[int, Vote]],
+    known: Classes,
+) -> list[Label]:
+    keyed = labels.with_keys(connection, project.id, user.id, [draft.key for draft in drafts if draft.key])
+    # A vote is a list of classes, None for a skip, or absent.
+    absent = object()
+    current: dict[int, object] = {
+        at: each[user.id].class_ids for at, each in votes.items() if user.id in each
+    }
+    new = []
+    for draft in drafts:
+        vote = absent if draft.action == "undo" else draft.class_ids
+        if draft.key and (first := keyed.setdefault(draft.key, draft)) is not draft:
+            if _meaning(first, known) != _meaning(draft, known):
+                raise Conflict(f'The key "{draft.key}" was already used for another label.')
+        elif draft.action == "flag":
+            new.append(draft)
+        elif draft.key or draft.comment or current.get(draft.position, absent) != vote:
+            current[draft.position] = vote
+            new.append(draft)
+    return new
+
+
+def _meaning(label: Label, known: Classes) -> tuple[object, ...]:
+    return label.position, label.action, [known.current(each) for each in label.class_ids or ()]
+
+
+def _tell_queue(services: Services, before: Project, user: User, outcome: Outcome) -> None:
+    still_held = services.leases(before, user).release(outcome.closed, outcome.passed, outcome.returned)
+    # Someone who fetches ahead never runs out of leases, so a batch's worth of labels also ends a batch.
+    filled = (before.changes % before.batch_size) + outcome.changes >= before.batch_size
+    if outcome.stored and (filled or not still_held):
+        jobs.request(services.redis, [jobs.Job("train", before.id)])

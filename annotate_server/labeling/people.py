@@ -1,0 +1,100 @@
+"""Users, and the tokens by which they are known. Only a token's digest is stored."""
+
+import secrets
+from hashlib import sha256
+
+from annotate_server.errors import Conflict, NotAllowed, NotSignedIn
+from annotate_server.labeling.services import Services
+from annotate_server.store import users
+from annotate_server.store.database import Connection
+from annotate_server.store.users import TokenKind, User
+
+ROLES = ("annotator", "admin")
+FIRST_ADMIN = "admin"
+IMPORTER = "import"
+"""The user whom labels from files belong to. It has no token."""
+LINK_SECONDS = 24 * 3600
+SESSION_SECONDS = 14 * 24 * 3600
+
+
+def set_up(services: Services) -> str | None:
+    """Make the built-in users and apply the configured admin token. Returns a token if one had to be made."""
+    with services.database.write() as connection:
+        if not users.named(connection, IMPORTER):
+            users.add(connection, IMPORTER, "source")
+        admin = users.named(connection, FIRST_ADMIN) or users.add(connection, FIRST_ADMIN, "admin")
+        users.remove_tokens(connection, admin, "configured")
+        if token := services.settings.admin_token:
+            if not users.token_owner(connection, _digest(token), ["api"]):
+                users.add_token(connection, admin, "configured", _digest(token), None)
+        elif not users.has_token(connection, admin, "api"):
+            return issue(connection, admin, "api")
+    return None
+
+
+def create(services: Services, name: str, role: str) -> tuple[User, str]:
+    with services.database.write() as connection:
+        if users.named(connection, name):
+            raise Conflict(f'There is already a user named "{name}".')
+        user = users.add(connection, name, role)
+        return user, issue(connection, user, "api")
+
+
+def built_in(connection: Connection, name: str) -> User:
+    user = users.named(connection, name)
+    assert user, "set_up makes the built-in users"
+    return user
+
+
+def issue(connection: Connection, user: User, kind: TokenKind, seconds: float | None = None) -> str:
+    token = secrets.token_urlsafe(32)
+    users.add_token(connection, user, kind, _digest(token), seconds)
+    return token
+
+
+def admin_link_token(services: Services) -> str:
+    """A token that only signs the first admin in to the pages. It replaces the one before."""
+    with services.database.write() as connection:
+        admin = built_in(connection, FIRST_ADMIN)
+        users.remove_tokens(connection, admin, "link")
+        return issue(connection, admin, "link", LINK_SECONDS)
+
+
+def bearer_of(services: Services, token: str) -> User:
+    return _owner(services, token, ("api", "configured"), "The token is not valid.")
+
+
+def in_session(services: Services, session: str) -> User:
+    return _owner(services, session, ("session",), "The session has ended. Sign in again.")
+
+
+def sign_in(services: Services, token: str) -> tuple[User, str]:
+    """Trade a token, or the one in a sign-in link, for a session."""
+    user = _owner(
+        services, token, ("api", "configured", "link"), "The token or link is not valid, or has expired."
+    )
+    with services.database.write() as connection:
+        return user, issue(connection, user, "session", SESSION_SECONDS)
+
+
+def sign_out(services: Services, session: str) -> None:
+    with services.database.write() as connection:
+        users.remove_token(connection, _digest(session))
+
+
+def require_role(user: User, role: str) -> None:
+    if ROLES.index(user.role) < ROLES.index(role):
+        raise NotAllowed(f'This needs the role "{role}", and {user.name} is an {user.role}.')
+
+
+def _owner(services: Services, token: str, kinds: tuple[TokenKind, ...], refusal: str) -> User:
+    with services.database.read() as connection:
+        user = users.token_owner(connection, _digest(token), kinds)
+    if user is None:
+        raise NotSignedIn(refusal)
+    return user
+
+
+def _digest(token: str) -> str:
+    # Tokens are long and random, so a slow hash would add nothing but time to every request.
+    return sha256(token.encode()).hexdigest()

@@ -1,0 +1,87 @@
+"""Reads the features of a project's items from the shards' files."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from annotate_server.labeling import work
+from annotate_server.labeling.plan import SHARD, Plan
+from annotate_server.labeling.services import Services
+from annotate_server.learning.columns import Column, Row
+from annotate_server.learning.encoder import load_encoder
+from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.store import columns, items
+from annotate_server.store.folder import Shelf
+
+_MADE_BY: dict[Shelf, str] = {"features": "featurize", "vectors": "encode", "scores": "score"}
+encoder_of = lru_cache(maxsize=2)(load_encoder)
+
+
+class Pool:
+    """What a file lacks is computed on the spot, and a file that is gone or damaged is ordered anew."""
+
+    def __init__(self, services: Services, plan: Plan) -> None:
+        self._services, self._plan, self._project = services, plan, plan.project
+        self._files: dict[tuple[Shelf, int], Any] = {}
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        with self._services.database.read() as connection:
+            return columns.learned(connection, self._project.id)
+
+    @cached_property
+    def ready(self) -> Integers:
+        """The positions of the items whose features are all in files."""
+        spans = [
+            np.arange(shard * SHARD, shard * SHARD + rows) for shard, rows in enumerate(self._plan.ready)
+        ]
+        return np.concatenate([np.empty(0, int), *spans])
+
+    def sample(self, size: int, seed: int) -> Integers:
+        """Rising positions of a simple random sample of the ready items."""
+        if len(self.ready) <= size:
+            return self.ready
+        return np.sort(np.random.default_rng(seed).choice(self.ready, size, replace=False))
+
+    def take(self, positions: Integers, encoder: str | None) -> Features:
+        """The features at rising positions, with this encoder's vectors if one is named."""
+        groups = (
+            np.split(positions, np.flatnonzero(np.diff(positions // SHARD)) + 1) if len(positions) else []
+        )
+        parts = [self._of_shard(int(group[0]) // SHARD, group, encoder) for group in groups]
+        return Features.concatenate([featurize([], self.columns), *parts])
+
+    def file(self, shelf: Shelf, shard: int) -> Any | None:
+        if (shelf, shard) not in self._files:
+            content = self._files[shelf, shard] = self._services.folder(self._project).load(shelf, shard)
+            if content is None and self._plan.of(_MADE_BY[shelf], shard).done:
+                work.redo(self._services, self._project, _MADE_BY[shelf], shard)
+        return self._files[shelf, shard]
+
+    def rows(self, positions: Sequence[int]) -> list[Row]:
+        with self._services.database.read() as connection:
+            found = items.at(connection, self._project.id, positions)
+        return [found[position].data for position in positions]
+
+    def _of_shard(self, shard: int, positions: Integers, encoder: str | None) -> Features:
+        rows, stored = positions - shard * SHARD, self.file("features", shard)
+        features = Features(**stored) if stored else featurize([], self.columns)
+        have = rows < len(features)
+        features = features.take(rows[have])
+        if not have.all():
+            computed = featurize(self.rows(positions[~have].tolist()), self.columns)
+            features = Features.concatenate([features, computed])
+        return features.with_vectors(self._vectors(shard, positions, encoder)) if encoder else features
+
+    def _vectors(self, shard: int, positions: Integers, encoder: str) -> Floats:
+        rows, stored = positions - shard * SHARD, self.file("vectors", shard)
+        have = rows < (len(stored["vectors"]) if stored and stored["encoder"] == encoder else 0)
+        parts = [stored["vectors"][rows[have]]] if stored and have.any() else []
+        if not have.all():
+            parts.append(
+                encoder_of(encoder).encode(texts(self.rows(positions[~have].tolist()), self.columns))
+            )
+        return np.concatenate(parts, dtype=np.float32)

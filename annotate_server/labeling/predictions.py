@@ -1,0 +1,46 @@
+"""Predictions for items that are not in the pool."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from annotate_server.errors import Conflict
+from annotate_server.labeling import models
+from annotate_server.labeling.pool import encoder_of
+from annotate_server.labeling.services import Services
+from annotate_server.learning.columns import Row
+from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.store import classes
+from annotate_server.store.projects import Project
+
+
+class Prediction(NamedTuple):
+    label: str
+    probabilities: dict[str, float]
+
+
+def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[Prediction]:
+    if project.served_version is None:
+        raise Conflict(f'The project "{project.name}" has no model yet. It needs labels of two classes.')
+    if not rows:
+        return []
+    model = models.load(services, project, project.served_version)
+    with services.database.read() as connection:
+        known = classes.of(connection, project.id)
+    features = featurize(rows, model.columns)
+    if model.encoder:
+        features = features.with_vectors(encoder_of(model.encoder).encode(texts(rows, model.columns)))
+    predicted, probabilities = model.predict(features)
+    names = [known.current(class_id).name for class_id in model.class_ids]
+    return [
+        Prediction(names[best], _by_name(names, row))
+        for best, row in zip(predicted, probabilities.tolist(), strict=True)
+    ]
+
+
+def _by_name(names: Sequence[str], probabilities: Sequence[float]) -> dict[str, float]:
+    """Classes that were merged since the model was trained add up."""
+    total: dict[str, float] = defaultdict(float)
+    for name, probability in zip(names, probabilities, strict=True):
+        total[name] += probability
+    return dict(total)

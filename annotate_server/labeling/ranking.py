@@ -1,0 +1,53 @@
+"""The work that puts the strategy's best items at the head of the queue."""
+
+import numpy as np
+
+from annotate_server.labeling import models, training
+from annotate_server.labeling.batches import LARGEST
+from annotate_server.labeling.plan import CANDIDATES, SHARD, Plan
+from annotate_server.labeling.pool import Pool
+from annotate_server.labeling.services import Services
+from annotate_server.learning.features import Integers
+from annotate_server.queue import ranking
+from annotate_server.store import answers, items, projects
+
+
+def rank(services: Services, plan: Plan, _part: int) -> None:
+    project, pool, version = plan.project, Pool(services, plan), plan.project.latest_version
+    # Before the first model the strategy still has a say: it chooses the cold start.
+    model = models.load(services, project, version) if version else training.learn(services, plan)[1]
+    candidates = _candidates(services, plan, pool)
+    if len(candidates):
+        features, picker = pool.take(candidates, model.encoder), model.learned.picker
+        candidates = candidates[picker.order(features, picker.score(features), min(LARGEST, len(candidates)))]
+    ranking.swap(services.redis, project.uid, candidates.tolist(), version)
+    with services.database.write() as connection:
+        projects.change(connection, project, ranked_version=version)
+
+
+def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
+    """Rising positions of items that may be picked actively. Skipped items are left to the end of the queue."""
+    project, positions = plan.project, pool.ready
+    with services.database.read() as connection:
+        taken = [
+            each.position for each in answers.every(connection, project.id) if each.class_ids or each.skipped
+        ]
+        positions = positions[np.isin(positions, taken, invert=True)]
+        if len(positions) > CANDIDATES:
+            positions = _nominated(plan, pool, positions)
+        keys = items.keys_at(connection, project.id, positions.tolist())
+    return np.array([at for at in positions.tolist() if keys[at] >= project.reserve], int)
+
+
+def _nominated(plan: Plan, pool: Pool, positions: Integers) -> Integers:
+    """The best by the shards' scores, however old, and as many at random for what the new model sees anew."""
+    priorities = np.full(plan.project.item_count, -np.inf, np.float32)
+    for shard, size in enumerate(plan.sizes):
+        if stored := pool.file("scores", shard):
+            known = stored["priorities"][:size]
+            priorities[shard * SHARD : shard * SHARD + len(known)] = known
+    scored = positions[priorities[positions] > -np.inf]
+    half = CANDIDATES // 2
+    best = scored[np.argpartition(-priorities[scored], half)[:half]] if len(scored) > half else scored
+    random = np.random.default_rng([plan.project.seed, plan.project.changes])
+    return np.union1d(best, random.choice(positions, CANDIDATES - len(best), replace=False))

@@ -1,0 +1,30 @@
+"""What every use case works with."""
+
+from dataclasses import dataclass
+
+from annotate_server.queue.connection import Redis, connect
+from annotate_server.queue.leases import Leases
+from annotate_server.settings import Settings
+from annotate_server.store.database import Database
+from annotate_server.store.folder import ProjectFolder
+from annotate_server.store.projects import Project
+from annotate_server.store.users import User
+
+
+@dataclass(frozen=True, eq=False)
+class Services:
+    settings: Settings
+    database: Database
+    redis: Redis
+
+    @staticmethod
+    def open(settings: Settings) -> "Services":
+        """Nothing is connected until it is first used."""
+        database = Database(settings.database_address, settings.threads)
+        return Services(settings, database, connect(settings.redis_address))
+
+    def folder(self, project: Project) -> ProjectFolder:
+        return ProjectFolder(self.settings.data_dir, project.uid)
+
+    def leases(self, project: Project, user: User) -> Leases:
+        return Leases(self.redis, project.uid, user.id, project.pool_version, project.lease_seconds)

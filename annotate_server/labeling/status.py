@@ -1,0 +1,78 @@
+"""What a project is and how far its background work has come. No part of it scans the pool."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from annotate_server.labeling.plan import Plan
+from annotate_server.labeling.services import Services
+from annotate_server.store import classes, model_versions, users
+from annotate_server.store.classes import Classes
+from annotate_server.store.projects import Project
+
+_FAILED = {
+    "ingest": "Reading a file failed",
+    "featurize": "Computing features failed",
+    "train": "Training failed",
+    "score": "Scoring the pool failed",
+    "rank": "Ranking the queue failed",
+}
+
+
+@dataclass(frozen=True)
+class EncoderState:
+    state: Literal["off", "encoding", "ready", "unavailable"]
+    encoded: int = 0
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Learning:
+    model_version: int | None
+    labels_used: int
+    busy: bool
+    error: str | None
+    featurized: int
+    encoder: EncoderState
+
+
+@dataclass(frozen=True)
+class Status:
+    project: Project
+    classes: Classes
+    members: list[str]
+    learning: Learning
+
+
+def of(services: Services, project: Project) -> Status:
+    with services.database.read() as connection:
+        plan = Plan.load(connection, project.id)
+        project = plan.project
+        learning = Learning(
+            model_version=project.ranked_version,
+            labels_used=model_versions.labels_used(connection, project.id, project.ranked_version),
+            busy=bool(plan.owed) and not project.archived,
+            error=_error(plan),
+            featurized=sum(plan.rows_done("featurize", shard) for shard in range(len(plan.sizes))),
+            encoder=_encoder(plan),
+        )
+        members = (
+            [user.name for user in users.members_of(connection, project.id)] if project.members_only else []
+        )
+        return Status(project, classes.of(connection, project.id), members, learning)
+
+
+def _error(plan: Plan) -> str | None:
+    failed = [each for each in plan.progress.values() if each.error and each.kind in _FAILED]
+    # A failed import is told by the import itself, once it has stopped trying.
+    failed = [each for each in failed if each.kind != "ingest" or (each.kind, each.part) in plan.owed]
+    return next((f"{_FAILED[each.kind]}: {each.error}" for each in failed), None)
+
+
+def _encoder(plan: Plan) -> EncoderState:
+    if not plan.encodes:
+        return EncoderState("off")
+    if plan.encoder_failure:
+        return EncoderState(
+            "unavailable", plan.encoded, f"The model learns from n-grams alone. {plan.encoder_failure}"
+        )
+    return EncoderState("ready" if plan.project.encoder_joined else "encoding", plan.encoded)

@@ -1,0 +1,64 @@
+"""The work that turns a project's answers into its next model version."""
+
+import time
+
+import numpy as np
+
+from annotate_server.labeling import evidence, models
+from annotate_server.labeling.models import StoredModel
+from annotate_server.labeling.plan import Plan
+from annotate_server.labeling.pool import Pool
+from annotate_server.labeling.services import Services
+from annotate_server.learning import cycle
+from annotate_server.store import answers, classes, model_versions, projects
+from annotate_server.store.model_versions import ModelVersion
+from annotate_server.store.projects import Project
+
+
+def train(services: Services, plan: Plan, _part: int) -> str:
+    """Runs under the project's training lock, so an older result can't replace a newer one."""
+    started = time.perf_counter()
+    project, model, labels_used = learn(services, plan)
+    version = None
+    if model.learned.predictor:
+        with services.database.read() as connection:
+            version = model_versions.next_number(connection, project.id)
+        models.save(services, project, version, model)
+    with services.database.write() as connection:
+        now = projects.get(connection, project.id, lock=True)
+        if version:
+            record = ModelVersion(
+                project_id=project.id,
+                version=version,
+                created_at=time.time(),
+                model=project.model,
+                strategy=project.strategy,
+                labels_used=labels_used,
+                item_count=project.item_count,
+                seconds=time.perf_counter() - started,
+                has_file=True,
+                class_ids=model.class_ids,
+                report=model.learned.report,
+            )
+            model_versions.add(connection, record)
+        projects.change(connection, now, latest_version=version)
+        outdated = models.forget_outdated(connection, now)
+    models.delete_files(services, project, outdated)
+    return str(project.changes)
+
+
+def learn(services: Services, plan: Plan) -> tuple[Project, StoredModel, int]:
+    """Learn from the answers as they are now. Also gives the project at that moment, and the labels used."""
+    with services.database.read() as connection:
+        project = projects.get(connection, plan.project.id)
+        known, given = classes.of(connection, project.id), answers.every(connection, project.id)
+    pool, encoder = Pool(services, plan), project.encoder if project.encoder_joined else None
+    labeled = np.array([answer.position for answer in evidence.usable(given, known)], int)
+    sample = pool.take(pool.sample(evidence.POOL_SAMPLE, project.seed), encoder)
+    found = evidence.evidence_of(project, known, given, pool.take(labeled, encoder), sample)
+    learned = cycle.learn(evidence.setup_of(project, known), found)
+    return (
+        project,
+        StoredModel(learned, [each.id for each in known.live], pool.columns, encoder),
+        len(labeled),
+    )

@@ -1,0 +1,34 @@
+"""What the server's processes have in common."""
+
+import ctypes
+import logging
+import os
+import signal
+import sys
+
+from annotate_server.settings import Settings
+
+_PR_SET_PDEATHSIG = 1
+_prctl = getattr(ctypes.CDLL(None), "prctl", None)
+# More threads would only take cores from the web server, and OpenMP's threads can hang a forked job.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def python_module(name: str, *arguments: str) -> list[str]:
+    """-P keeps the current folder off the import path, where someone else's `workers.py` may lie."""
+    return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def environment(settings: Settings) -> dict[str, str]:
+    quiet = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    return {**quiet, **os.environ, **_ONE_THREAD, **settings.environment()}
+
+
+def end_with_parent() -> None:
+    """On Linux, have this process stopped if its parent is killed, so that no orphan keeps a port or a lock."""
+    if _prctl:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def log_to_stderr() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")

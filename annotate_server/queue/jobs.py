@@ -1,0 +1,62 @@
+"""Asks RQ for jobs, by dotted name and with ids as their only arguments."""
+
+import secrets
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rq import Queue
+
+from annotate_server.queue.connection import Redis, reachable
+
+SERIALIZER = "json"
+LANES = ("train", "score", "bulk")
+"""RQ queues, most urgent first. Slow work has its own, so that it never holds up a retrain."""
+LANE_OF = {
+    "train": "train",
+    "rank": "train",
+    "join_encoder": "train",
+    "score": "score",
+    "ingest": "bulk",
+    "featurize": "bulk",
+    "encode": "bulk",
+}
+_LONGEST_JOB_SECONDS = 6 * 3600
+
+
+class Job(NamedTuple):
+    kind: str
+    """The name of a function in `workers.jobs`."""
+    project_id: int
+    part: int = 0
+
+
+def lane(redis: Redis, name: str) -> Queue:
+    return Queue(f"annotate-{name}", connection=redis, serializer=SERIALIZER)
+
+
+def request(redis: Redis, jobs: Iterable[Job]) -> None:
+    """Enqueue those of the jobs that aren't waiting already.
+
+    RQ's unique jobs would also refuse one whose twin is running, or died with its worker.
+    """
+    waiting: dict[str, set[str]] = {}
+    with reachable():
+        for job in jobs:
+            queue, name = lane(redis, LANE_OF[job.kind]), "-".join(map(str, job))
+            if queue.name not in waiting:
+                waiting[queue.name] = {job_id.rpartition("-")[0] for job_id in queue.get_job_ids()}
+            if name not in waiting[queue.name]:
+                queue.enqueue_call(
+                    f"workers.jobs.{job.kind}",
+                    args=(job.project_id, job.part),
+                    job_id=f"{name}-{secrets.token_hex(4)}",
+                    timeout=_LONGEST_JOB_SECONDS,
+                    result_ttl=0,
+                    failure_ttl=0,
+                )
+
+
+def take_turn(redis: Redis, name: str, seconds: float) -> bool:
+    """True for only one caller in so many seconds."""
+    with reachable():
+        return bool(redis.set(f"annotate:turn:{name}", 1, nx=True, px=int(seconds * 1000)))

@@ -1,0 +1,26 @@
+"""The names of a project's Redis keys. Members and fields are item positions."""
+
+
+class Keys:
+    def __init__(self, uid: str) -> None:
+        self.prefix = prefix = f"annotate:{uid}"
+        self.state = f"{prefix}:state"
+        """Hash: the pool version of the two lists below, the model version of the ranking, a batch counter."""
+        self.ranked = f"{prefix}:ranked"
+        """Sorted set: the head of the strategy's ranking."""
+        self.random = f"{prefix}:random"
+        """Sorted set: the head of the reserve, by key."""
+        self.unranked = f"{prefix}:unranked"
+        """Sorted set: other open items, for when the ranking is missing or used up."""
+        self.expiries = f"{prefix}:expiries"
+        """Hash: when each lease ends."""
+        self.leases = f"{prefix}:leases"
+        """Hash: who got each item last, and why. It outlives the lease, since a late label still counts."""
+
+    def held(self, user_id: int) -> str:
+        """Sorted set: a user's items, in the order in which they are shown."""
+        return f"{self.prefix}:held:{user_id}"
+
+    def passed(self, user_id: int, pool_version: int) -> str:
+        """Set: open items that a user has already answered. An undo starts a new pool version."""
+        return f"{self.prefix}:passed:{user_id}:{pool_version}"

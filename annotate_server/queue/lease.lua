@@ -1,0 +1,92 @@
+-- Tops up one user's leases, atomically. Items stay in their lists while leased and are stepped over,
+-- so neither an expiry nor a new ranking has anything to put back or take out.
+local state, ranked, random, unranked, expiries, leases, held, passed = unpack(KEYS)
+local ask = cjson.decode(ARGV[1])
+local clock = redis.call('TIME')
+local now = clock[1] + clock[2] / 1e6
+
+if redis.call('HGET', state, 'pool_version') ~= ask.pool_version then
+  redis.call('DEL', random, unranked)
+  redis.call('HSET', state, 'pool_version', ask.pool_version)
+end
+for list, supply in pairs({ [random] = ask.random, [unranked] = ask.unranked }) do
+  for position, order in pairs(supply.items) do
+    redis.call('ZADD', list, order, position)
+  end
+end
+
+local function is_leased(position)
+  return tonumber(redis.call('HGET', expiries, position) or 0) > now
+end
+
+local kept = 0
+for _, position in ipairs(redis.call('ZRANGE', held, 0, -1)) do
+  if is_leased(position) and cjson.decode(redis.call('HGET', leases, position)).user == ask.user then
+    kept = kept + 1
+  else
+    redis.call('ZREM', held, position)
+  end
+end
+
+local need = math.max(0, ask.size - kept)
+local picks, count, others_hold_some = {}, 0, false
+
+-- Picks free items from the head of a list until `goal` are picked in all. Returns whether that worked.
+local function take(list, pick, goal)
+  local start = 0
+  while count < goal do
+    local page = redis.call('ZRANGE', list, start, start + 63)
+    if #page == 0 then
+      return false
+    end
+    for _, position in ipairs(page) do
+      if count == goal then
+        break
+      end
+      if not picks[position] and redis.call('SISMEMBER', passed, position) == 0 then
+        if is_leased(position) then
+          others_hold_some = true
+        else
+          picks[position], count = pick, count + 1
+        end
+      end
+    end
+    start = start + 64
+  end
+  return true
+end
+
+local function run_short(name, list)
+  return cjson.encode({ short = name, length = redis.call('ZCARD', list) })
+end
+
+local by_share = math.floor(need * ask.random_share + ask.rounding)
+if not take(random, 'random', math.min(need, by_share + ask.ordered_random)) and not ask.random.complete then
+  return run_short('random', random)
+end
+local ordered = math.max(0, count - by_share)
+if not take(ranked, 'active', need) and not take(unranked, 'unranked', need) then
+  if not ask.unranked.complete then
+    return run_short('unranked', unranked)
+  end
+  if not take(random, 'random', need) and not ask.random.complete then
+    return run_short('random', random)
+  end
+end
+
+local batch = redis.call('HINCRBY', state, 'batches', 1)
+local version = tonumber(redis.call('HGET', state, 'model_version'))
+for position, pick in pairs(picks) do
+  local lease = { user = ask.user, pick = pick, pool_size = ask.pool_size, model_version = version }
+  redis.call('HSET', leases, position, cjson.encode(lease))
+  redis.call('HSET', expiries, position, now + ask.seconds)
+  -- The fraction shuffles a batch, so that an item's place doesn't tell why it was picked.
+  redis.call('ZADD', held, batch + tonumber(redis.sha1hex(position):sub(1, 4), 16) / 65536, position)
+end
+
+local given = {}
+for _, position in ipairs(redis.call('ZRANGE', held, 0, ask.size - 1)) do
+  redis.call('HSET', expiries, position, now + ask.seconds)
+  table.insert(given, { position, redis.call('HGET', leases, position) })
+end
+return cjson.encode({ given = given, ordered = ordered, others_hold_some = others_hold_some })

@@ -1,0 +1,94 @@
+"""Leases: which item is with whom, and until when."""
+
+import json
+import random
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any, Literal, NamedTuple
+
+from redis.commands.core import Script
+
+from annotate_server.queue.connection import Redis, reachable
+from annotate_server.queue.keys import Keys
+
+_LEASE = Script(None, files(__package__).joinpath("lease.lua").read_bytes())  # type: ignore[arg-type]
+_RELEASE = Script(None, files(__package__).joinpath("release.lua").read_bytes())  # type: ignore[arg-type]
+
+
+class Lease(NamedTuple):
+    user: int
+    pick: Any
+    pool_size: int | None
+    model_version: int | None = None
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Open items for a list that ran short, by position. Lower values go first."""
+
+    items: Mapping[int, float] = field(default_factory=dict)
+    complete: bool = False
+    """The database has no more of them for this user."""
+
+
+@dataclass(frozen=True)
+class Demand:
+    size: int
+    random_share: float
+    ordered_random: int
+    pool_size: int
+    random: Supply = Supply()
+    unranked: Supply = Supply()
+
+
+class Shortage(NamedTuple):
+    """Nothing was leased, because this list must be supplied first."""
+
+    short: Literal["random", "unranked"]
+    length: int
+
+
+class Grant(NamedTuple):
+    leases: dict[int, Lease]
+    ordered: int
+    """How many random picks went beyond the share."""
+    others_hold_some: bool
+
+
+class Leases:
+    """One user's leases in one project. The cost of a call depends on open leases, never on the pool."""
+
+    def __init__(self, redis: Redis, uid: str, user_id: int, pool_version: int, seconds: float) -> None:
+        self._redis, self._keys = redis, Keys(uid)
+        self._terms = {"user": user_id, "pool_version": str(pool_version), "seconds": seconds}
+        keys = self._keys
+        own = [keys.held(user_id), keys.passed(user_id, pool_version)]
+        self._names = [keys.ranked, keys.random, keys.unranked, keys.expiries, keys.leases, *own]
+
+    def take(self, demand: Demand) -> Grant | Shortage:
+        """The user's open leases, renewed, and then new ones up to the demand's size."""
+        # Rounding at random keeps the share exact on average, and the audit items of small batches unguessable.
+        ask = json.dumps({**self._terms, **vars(demand), "rounding": random.random()}, default=vars)
+        with reachable():
+            reply = json.loads(_LEASE([self._keys.state, *self._names], [ask], self._redis))
+        if "short" in reply:
+            return Shortage(**reply)
+        leases = {int(position): Lease(**json.loads(lease)) for position, lease in reply["given"]}
+        return Grant(leases, reply["ordered"], reply["others_hold_some"])
+
+    def last_of(self, positions: Sequence[int]) -> dict[int, Lease]:
+        """The latest lease of each item that has had one, whoever held it and even if it has expired."""
+        with reachable():
+            found: Any = self._redis.hmget(self._keys.leases, list(map(str, positions))) if positions else []
+        return {at: Lease(**json.loads(lease)) for at, lease in zip(positions, found, strict=True) if lease}
+
+    def release(self, closed: Collection[int], passed: Collection[int], returned: Mapping[int, Lease]) -> int:
+        """Take `closed` items off the queue, leave `passed` ones to others, and lease `returned` ones again.
+
+        Returns how many leases the user still holds.
+        """
+        again = {position: json.dumps(lease._asdict()) for position, lease in returned.items()}
+        ask = json.dumps({**self._terms, "closed": list(closed), "passed": list(passed), "returned": again})
+        with reachable():
+            return int(_RELEASE(self._names, [ask], self._redis))

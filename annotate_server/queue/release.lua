@@ -1,0 +1,37 @@
+-- Ends leases, atomically. Returns how many the user still holds.
+local ranked, random, unranked, expiries, leases, held, passed = unpack(KEYS)
+local ask = cjson.decode(ARGV[1])
+
+local function end_lease(position)
+  redis.call('HDEL', expiries, position)
+  redis.call('HDEL', leases, position)
+end
+
+for _, position in ipairs(ask.closed) do
+  end_lease(position)
+  for _, list in ipairs({ ranked, random, unranked, held }) do
+    redis.call('ZREM', list, position)
+  end
+end
+
+for _, position in ipairs(ask.passed) do
+  local lease = redis.call('HGET', leases, position)
+  if lease and cjson.decode(lease).user == ask.user then
+    end_lease(position)
+  end
+  redis.call('ZREM', held, position)
+  redis.call('SADD', passed, position)
+  redis.call('EXPIRE', passed, 24 * 3600)
+end
+
+-- After an undo the item goes back to the front of the user's batch, unless someone else has it by now.
+local now = tonumber(redis.call('TIME')[1])
+for position, lease in pairs(ask.returned) do
+  if tonumber(redis.call('HGET', expiries, position) or 0) <= now then
+    redis.call('HSET', leases, position, lease)
+    redis.call('HSET', expiries, position, now + ask.seconds)
+    redis.call('ZADD', held, 0, position)
+  end
+end
+
+return redis.call('ZCARD', held)

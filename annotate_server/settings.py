@@ -1,0 +1,66 @@
+"""Every setting, once. Each is read from the environment variable `ANNOTATE_<NAME>`."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from platformdirs import user_cache_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from annotate_server.errors import InvalidInput
+
+PREFIX = "ANNOTATE_"
+CACHE = user_cache_path("annotate-server")
+_LONGEST_SOCKET_PATH = 100
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Path("annotate-data")
+    database_url: str | None = Field(None, repr=False)
+    redis_url: str | None = Field(None, repr=False, pattern=r"^(redis|rediss|unix)://")
+    admin_token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=1, le=65535)
+    workers: int = Field(2, ge=0, le=256)
+    threads: int = Field(16, ge=1, le=256)
+    encoder: str = "default"
+    max_request_mb: int = Field(64, ge=1)
+    max_upload_mb: int = Field(2048, ge=1)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+    @classmethod
+    def load(cls, **flags: Any) -> "Settings":
+        """The environment's settings, overridden by the flags that were given."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            problems = (f"{PREFIX}{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+            raise InvalidInput(f"Invalid setting. {'; '.join(problems)}.") from None
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        return {PREFIX + name.upper(): str(value) for name, value in self if value is not None}
+
+    @property
+    def database_address(self) -> str:
+        return self.database_url or f"sqlite:///{quote(str(self.data_dir / 'annotate.db'))}"
+
+    @property
+    def redis_address(self) -> str:
+        return self.redis_url or f"unix://{quote(str(self.redis_socket))}"
+
+    @property
+    def redis_socket(self) -> Path:
+        """Where the embedded Redis listens. The system limits how long this path may be."""
+        path = self.data_dir / "run" / "redis.sock"
+        if len(bytes(path)) <= _LONGEST_SOCKET_PATH:
+            return path
+        return CACHE / "run" / f"{sha256(bytes(path)).hexdigest()[:16]}.sock"

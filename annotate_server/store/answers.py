@@ -1,0 +1,47 @@
+"""The one answer of each item that anybody has responded to. Training, estimates and exports read these."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from annotate_server.store.database import Connection, chunks, upsert
+from annotate_server.store.tables import answers
+
+Pick = Literal["random", "active", "unranked", "search", "none"]
+"""Why an item was labeled: drawn for the audit sample, ranked by the strategy, served while there was no
+ranking, found by a search, or labeled without being served."""
+
+
+class Answer(NamedTuple):
+    position: int
+    class_ids: list[int] | None
+    """None while the item has no label."""
+    key: float
+    source: str
+    pick: Pick
+    drawn_from: int | None
+    """For a random pick, how many items the pool had when it was drawn."""
+    skipped: bool
+
+
+_ANSWERS = select(*(answers.c[name] for name in Answer._fields)).where(
+    answers.c.project_id == bindparam("project")
+)
+_AT = _ANSWERS.where(answers.c.position.in_(bindparam("positions", expanding=True)))
+
+
+def every(connection: Connection, project_id: int) -> list[Answer]:
+    return [
+        Answer(*row)
+        for row in connection.execute(_ANSWERS.order_by(answers.c.position), {"project": project_id})
+    ]
+
+
+def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, Answer]:
+    parts = ({"project": project_id, "positions": part} for part in chunks(positions))
+    return {row.position: Answer(*row) for values in parts for row in connection.execute(_AT, values)}
+
+
+def put(connection: Connection, project_id: int, changed: Sequence[Answer]) -> None:
+    upsert(connection, answers, [{"project_id": project_id, **answer._asdict()} for answer in changed])

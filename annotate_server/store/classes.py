@@ -1,0 +1,63 @@
+"""A project's classes. Labels hold class ids, so renaming, merging or retiring a class erases none."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, insert, select
+
+from annotate_server.errors import InvalidInput
+from annotate_server.store.database import Connection
+from annotate_server.store.tables import classes
+
+_NAMES_IN_A_MESSAGE = 12
+
+
+@dataclass(frozen=True)
+class Class:
+    id: int
+    name: str
+    description: str
+    retired: bool
+    merged_into: int | None
+
+
+def folded(name: str) -> str:
+    """Class names match whatever their case and surrounding spaces."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+class Classes:
+    def __init__(self, every: Sequence[Class]) -> None:
+        self.every = every
+        self.live = [each for each in every if not each.retired and each.merged_into is None]
+        self._by_id = {each.id: each for each in every}
+        self._by_name = {folded(each.name): each for each in every}
+
+    def current(self, class_id: int) -> Class:
+        """The class that an id stands for today, after any merges."""
+        found = self._by_id[class_id]
+        return found if found.merged_into is None else self.current(found.merged_into)
+
+    def named(self, name: str) -> Class:
+        """Retired classes are found too: a label made just before the class was retired still counts."""
+        if found := self._by_name.get(folded(name)):
+            return self.current(found.id)
+        names = [each.name for each in self.live]
+        listed = ", ".join(names[:_NAMES_IN_A_MESSAGE]) + ", …" * (len(names) > _NAMES_IN_A_MESSAGE)
+        raise InvalidInput(f'Unknown class "{name}". The classes are: {listed}.')
+
+
+_OF_PROJECT = (
+    select(classes.c.id, classes.c.name, classes.c.description, classes.c.retired, classes.c.merged_into)
+    .where(classes.c.project_id == bindparam("project_id"))
+    .order_by(classes.c.id)
+)
+
+
+def of(connection: Connection, project_id: int) -> Classes:
+    return Classes([Class(*row) for row in connection.execute(_OF_PROJECT, {"project_id": project_id})])
+
+
+def add(connection: Connection, project_id: int, names: Sequence[str]) -> None:
+    connection.execute(insert(classes), [{"project_id": project_id, "name": name} for name in names])

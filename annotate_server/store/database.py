@@ -1,0 +1,101 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, Executable, Table, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+from annotate_server.errors import InvalidInput, Unavailable
+
+__all__ = ["Connection", "Database", "chunks", "to_json", "upsert"]
+
+WAIT_SECONDS = 10
+to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+_T = TypeVar("_T")
+
+
+class Database:
+    def __init__(self, address: str, connections: int = 5) -> None:
+        try:
+            self.engine = _engine(make_url(address), connections)
+        except exc.ArgumentError:
+            raise InvalidInput("ANNOTATE_DATABASE_URL must start with postgresql:// or sqlite:///.") from None
+        except ModuleNotFoundError:
+            raise InvalidInput("PostgreSQL needs its driver: install with the extra `postgres`.") from None
+        self._is_sqlite = self.engine.dialect.name == "sqlite"
+        # Threads that queue on a lock get their turn at once; SQLite's own wait sleeps and polls.
+        self._one_writer = threading.Lock() if self._is_sqlite else nullcontext()
+        self._reader = self.engine
+        if not self._is_sqlite:
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A transaction that sees one snapshot."""
+        return self._transaction(self._reader, "BEGIN")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is durable once the block ends."""
+        with self._one_writer, self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def disconnect(self) -> None:
+        """Close all connections, which must not cross a fork. The next transaction connects again."""
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, engine: Engine, sqlite_begin: str) -> Iterator[Connection]:
+        try:
+            with engine.begin() as connection:
+                if self._is_sqlite:
+                    connection.exec_driver_sql(sqlite_begin)
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError) as error:
+            raise Unavailable(f"The database is unavailable: {str(error.orig).splitlines()[0]}") from error
+        except exc.TimeoutError as error:
+            raise Unavailable("The database is unavailable: every connection is in use.") from error
+
+
+def chunks(values: Sequence[_T], size: int = 5000) -> Iterator[list[_T]]:
+    """Slices that are short enough for an IN list."""
+    return (list(values[start : start + size]) for start in range(0, len(values), size))
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert whole rows, replacing those with the same primary key."""
+    if rows:
+        connection.execute(_upsert(connection.dialect.name, table), rows)
+
+
+@cache
+def _upsert(dialect: str, table: Table) -> Executable:
+    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    others = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
+
+
+def _engine(url: URL, connections: int) -> Engine:
+    shared = {
+        "pool_size": connections,
+        "pool_timeout": WAIT_SECONDS,
+        "json_serializer": to_json,
+        "hide_parameters": True,
+    }
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 3}, **shared)
+    if url.get_backend_name() != "sqlite":
+        raise exc.ArgumentError
+    engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS, "isolation_level": None}, **shared)
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _record: Any) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,239 @@
+"""The SQL schema. A change here needs a migration. Times are seconds since the Unix epoch."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+Json = JSON(none_as_null=True)
+_Serial = BigInteger().with_variant(Integer, "sqlite")  # SQLite only numbers INTEGER keys by itself
+
+
+def required(name: str, kind: Any, default: Any = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+def project_id(primary_key: bool = False) -> Column[int]:
+    return Column(
+        "project_id", ForeignKey("projects.id", ondelete="CASCADE"), nullable=False, primary_key=primary_key
+    )
+
+
+def user_id(primary_key: bool = False) -> Column[int]:
+    return Column("user_id", ForeignKey("users.id"), nullable=False, primary_key=primary_key)
+
+
+def _position() -> Column[int]:
+    return Column("position", Integer, primary_key=True, autoincrement=False)
+
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    required("role", Text),
+    required("created_at", Double),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    user_id(),
+    required("kind", Text),
+    Column("digest", Text, nullable=False, unique=True),
+    required("created_at", Double),
+    Column("expires_at", Double),
+)
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("uid", Text),
+    Column("name", Text, nullable=False, unique=True),
+    required("created_at", Double),
+    required("strategy", Text),
+    required("model", Text),
+    Column("encoder", Text),
+    required("random_share", Double),
+    required("reserve", Double),
+    required("batch_size", Integer),
+    required("lease_seconds", Double),
+    required("seed", BigInteger),
+    required("guidelines", Text, ""),
+    required("suggestions", Boolean, False),
+    required("members_only", Boolean, False),
+    required("archived", Boolean, False),
+    Column("measure", Text),
+    Column("positive_class_id", Integer),
+    Column("target", Json),
+    required("ordered_random", Integer, 0),
+    required("item_count", Integer, 0),
+    required("labeled_count", Integer, 0),
+    required("pool_version", BigInteger, 0),
+    required("changes", BigInteger, 0),
+    required("changed_at", Double, 0.0),
+    required("encoder_joined", Boolean, False),
+    Column("latest_version", Integer),
+    Column("ranked_version", Integer),
+    Column("pinned_version", Integer),
+    sqlite_autoincrement=True,  # a job for a deleted project must not find a new one
+)
+
+members = Table("members", metadata, project_id(primary_key=True), user_id(primary_key=True))
+
+classes = Table(
+    "classes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    project_id(),
+    required("name", Text),
+    required("description", Text, ""),
+    required("retired", Boolean, False),
+    Column("merged_into", Integer),
+    UniqueConstraint("project_id", "name"),
+)
+
+columns = Table(
+    "columns",
+    metadata,
+    project_id(primary_key=True),
+    _position(),
+    required("name", Text),
+    # Both are null until the column has held a value. Features are laid out by slot.
+    Column("kind", Text),
+    Column("slot", Integer),
+)
+
+items = Table(
+    "items",
+    metadata,
+    project_id(primary_key=True),
+    _position(),  # order of arrival, from 0 and without gaps
+    required("id", Text),
+    required("key", Double),
+    required("is_open", Boolean),
+    required("created_at", Double),
+    required("data", Text),  # JSON
+    UniqueConstraint("project_id", "id"),
+    Index(None, "project_id", "is_open", "key"),
+)
+
+# Append-only. `votes` and `answers` are the current state that follows from it.
+labels = Table(
+    "labels",
+    metadata,
+    Column("id", _Serial, primary_key=True),
+    project_id(),
+    required("position", Integer),
+    user_id(),
+    required("action", Text),
+    Column("class_ids", Json),
+    required("source", Text),
+    required("pick", Text),
+    Column("drawn_from", Integer),
+    Column("model_version", Integer),
+    Column("key", Text),
+    Column("seconds", Double),
+    Column("comment", Text),
+    required("created_at", Double),
+    UniqueConstraint("project_id", "user_id", "key"),
+    Index(None, "project_id", "position"),
+    Index(None, "project_id", "id"),
+    sqlite_autoincrement=True,
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    project_id(primary_key=True),
+    _position(),
+    user_id(primary_key=True),
+    Column("class_ids", Json),  # null is a skip
+    required("label_id", BigInteger),
+    Index(None, "project_id", "user_id", "label_id"),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    project_id(primary_key=True),
+    _position(),
+    Column("class_ids", Json),  # null while the item is only skipped, or after an undo
+    required("key", Double),
+    required("source", Text),
+    required("pick", Text),
+    Column("drawn_from", Integer),
+    required("skipped", Boolean),
+)
+
+model_versions = Table(
+    "model_versions",
+    metadata,
+    project_id(primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    required("created_at", Double),
+    required("model", Text),
+    required("strategy", Text),
+    required("labels_used", Integer),
+    required("item_count", Integer),
+    required("seconds", Double),
+    required("has_file", Boolean),
+    required("class_ids", Json),
+    required("report", Json),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    project_id(),
+    required("created_at", Double),
+    required("name", Text),
+    required("file", Text),
+    required("options", Json),
+    required("state", Text),
+    Column("message", Text),
+    required("added", Integer, 0),
+    required("rows_read", Integer, 0),
+    Column("rows", Integer),
+    Column("report", Json),
+    Index(None, "project_id", "state"),
+    sqlite_autoincrement=True,
+)
+
+work = Table(
+    "work",
+    metadata,
+    project_id(primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    Column("done", Text),
+    Column("attempted", Text),
+    required("attempts", Integer),
+    Column("error", Text),
+    required("abandoned", Boolean),
+    required("ended_at", Double),
+)

@@ -1,0 +1,1 @@
+"""The annotator and admin pages. They hold no data, and do everything through the public API."""

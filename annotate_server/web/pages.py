@@ -1,0 +1,25 @@
+"""The routes of the pages, and the headers that guard every answer."""
+
+from flask import Blueprint, Response, render_template
+
+blueprint = Blueprint(
+    "pages", __name__, static_folder="static", static_url_path="/static", template_folder="templates"
+)
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+@blueprint.get("/docs")
+def docs() -> str:
+    return render_template("docs.html")
+
+
+@blueprint.after_app_request
+def guard(reply: Response) -> Response:
+    reply.headers["Content-Security-Policy"] = _POLICY
+    reply.headers["X-Content-Type-Options"] = "nosniff"
+    reply.headers["Referrer-Policy"] = "no-referrer"
+    reply.headers.setdefault("Cache-Control", "no-store")
+    return reply

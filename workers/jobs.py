@@ -1,0 +1,50 @@
+"""The RQ jobs. Each takes a project's id and a shard's or import's, and does nothing if its work is not owed."""
+
+from functools import cache
+
+from annotate_server.labeling import imports, ranking, scoring, shards, training, work
+from annotate_server.labeling.services import Services
+from annotate_server.settings import Settings
+
+_WAIT_FOR_RANKING_SECONDS = 60
+
+
+@cache
+def services() -> Services:
+    return Services.open(Settings.load())
+
+
+def ingest(project_id: int, import_id: int) -> None:
+    _run(project_id, "ingest", import_id, imports.ingest)
+
+
+def featurize(project_id: int, shard: int) -> None:
+    _run(project_id, "featurize", shard, shards.featurize)
+
+
+def encode(project_id: int, shard: int) -> None:
+    _run(project_id, "encode", shard, shards.encode)
+
+
+def join_encoder(project_id: int, part: int) -> None:
+    _run(project_id, "join_encoder", part, shards.join_encoder)
+
+
+def train(project_id: int, part: int) -> None:
+    if work.perform(services(), project_id, ("train", part), training.train):
+        # Ranking here, with the new model still in memory, spares annotators the wait for another job.
+        work.perform(services(), project_id, ("rank", part), ranking.rank, _WAIT_FOR_RANKING_SECONDS)
+        work.wake(services(), project_id)
+
+
+def score(project_id: int, shard: int) -> None:
+    _run(project_id, "score", shard, scoring.score)
+
+
+def rank(project_id: int, part: int) -> None:
+    _run(project_id, "rank", part, ranking.rank)
+
+
+def _run(project_id: int, kind: str, part: int, action: work.Action) -> None:
+    if work.perform(services(), project_id, (kind, part), action):
+        work.wake(services(), project_id)
