@@ -3,6 +3,7 @@
 import gzip
 import io
 import lzma
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from typing import IO, cast
 
 from annotate_server.errors import InvalidInput
@@ -49,6 +51,23 @@ def open_members(path: Path) -> Iterator[list[Member]]:
             for info in archive.infolist()
             if not info.is_dir()
         )
+
+
+@contextmanager
+def open_upload(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """A file's name and content. A folder becomes a zip, so that it can be stored like any upload."""
+    if not path.is_dir():
+        limits.check_bytes(path.stat().st_size, limits.FILE_BYTES, "The file")
+        with path.open("rb") as file:
+            yield path.name, file
+        return
+    with TemporaryFile() as content, open_members(path) as members:
+        with zipfile.ZipFile(content, "w") as archive:
+            for member in members:
+                with member.open() as source, archive.open(zipfile.ZipInfo(str(member.name)), "w") as target:
+                    shutil.copyfileobj(source, target)
+        content.seek(0)
+        yield f"{path.resolve().name}.zip", content
 
 
 def gzip_member(path: Path) -> Member:

@@ -58,13 +58,20 @@ def open_source(path: Path, options: ReadOptions, scratch: Path) -> Iterator[tup
         yield read(path, options, report), report
 
 
+def known_ending(name: str) -> str:
+    """The part of a user's file name that tells its format. It is safe in a path."""
+    name = name.lower()
+    packed = ".gz" * name.endswith(".gz")
+    return next((suffix for suffix in SUFFIXES if name.removesuffix(packed).endswith(suffix)), "") + packed
+
+
 def _format(name: str, options: ReadOptions) -> str:
     if options.format and options.format != "zip":
         return options.format
     suffix = "." + name.rpartition(".")[2].lower()
     if suffix not in SUFFIXES:
         raise InvalidInput(
-            f"The name {name!r} doesn't end in a known format. Save the file as one of "
+            "The file's name doesn't end in a known format. Save it as one of "
             f"{', '.join(SUFFIXES)}, or set the option format."
         )
     return "csv" if SUFFIXES[suffix] == "text" and options.delimiter else SUFFIXES[suffix]

@@ -1,6 +1,7 @@
 """Numbers with decimal commas or thousands marks, which the models would otherwise take for words."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -105,6 +106,17 @@ def plain_number(value: Value, decimal: str) -> Value:
     if not isinstance(value, str):
         return value
     return respell(value, decimal) or respell(value, "point" if decimal == "comma" else "comma") or value
+
+
+def comparable(value: Value) -> Value:
+    """What stays the same when a value passes through any of the formats: 41 is "41", and "" is empty."""
+    if isinstance(value, str):
+        return (
+            exact_number(unicodedata.normalize("NFC", value).replace("\r\n", "\n").strip())
+            if value.strip()
+            else None
+        )
+    return value
 
 
 def exact_number(value: Value) -> Value:
