@@ -22,6 +22,9 @@ RESOURCES = (
     "labels",
     "predictions",
     "exports",
+    "metrics",
+    "decisions",
+    "models",
 )
 
 

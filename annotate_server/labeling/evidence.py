@@ -6,9 +6,11 @@ import numpy as np
 
 from annotate_server.learning.audit import Draw
 from annotate_server.learning.cycle import Evidence, Setup
-from annotate_server.learning.features import Features
+from annotate_server.learning.features import Features, Floats
+from annotate_server.store import answers as stored_answers
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes
+from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
 
 POOL_SAMPLE = 5000
@@ -36,23 +38,55 @@ def usable(answers: Sequence[Answer], known: Classes) -> list[Answer]:
     ]
 
 
+def draw_of(connection: Connection, project: Project, answers: Sequence[Answer]) -> Draw:
+    """How far the random picks have come. With a random share of 0 there is no audit sample."""
+    picks = [(each.key, each.drawn_from) for each in answers if each.pick == "random"]
+    # With nothing left to draw, as after the import of a labeled file, no pick will ever show the way.
+    end = project.reserve or 1.0
+    if not stored_answers.lacks_any(connection, project.id, end):
+        picks.append((end, project.item_count))
+    picks = picks if project.random_share else []
+    return Draw(np.array([key for key, _ in picks]), np.array([size for _, size in picks], int))
+
+
 def evidence_of(
-    project: Project, known: Classes, answers: Sequence[Answer], features: Features, pool: Features
+    project: Project,
+    known: Classes,
+    answers: Sequence[Answer],
+    draw: Draw,
+    features: Features,
+    pool: Features,
 ) -> Evidence:
     """`answers` are all of the project's, and `features` those of the `usable` ones."""
     labeled = usable(answers, known)
     index = {each.id: number for number, each in enumerate(known.live)}
-    keys, positions = (
-        np.array([each.key for each in labeled]),
-        np.array([each.position for each in labeled], int),
+    weights = _weights(draw, labeled)
+    skipped, answered = (
+        int(np.count_nonzero(_weights(draw, some)))
+        for some in ([each for each in answers if each.skipped], [each for each in answers if each.class_ids])
     )
-    steered = np.array([each.pick in _SEEN_BY_THE_STRATEGY for each in labeled], bool)
-    drawn = [each for each in answers if each.pick == "random" and each.key < project.reserve]
-    draw = Draw(np.array([each.key for each in drawn]), np.array([each.drawn_from for each in drawn], int))
     return Evidence(
         features=features,
         y=np.array([index[known.current(each.class_ids[0]).id] for each in labeled if each.class_ids], int),
-        reserved=(keys < project.reserve) & ~steered,
-        audit_weights=draw.weights(keys, positions),
+        reserved=np.array([_is_reserved(project, each) for each in labeled], bool),
+        audit_weights=weights,
         pool=pool,
+        notes={
+            "covered": draw.covered,
+            "skipped": skipped,
+            "retired": answered - int(np.count_nonzero(weights)),
+        },
     )
+
+
+def _weights(draw: Draw, answers: Sequence[Answer]) -> Floats:
+    return draw.weights(
+        np.array([each.key for each in answers]), np.array([each.position for each in answers], int)
+    )
+
+
+def _is_reserved(project: Project, answer: Answer) -> bool:
+    """A random pick stays hidden from the strategy even if the reserve has shrunk since."""
+    if answer.pick in _SEEN_BY_THE_STRATEGY or not project.reserve:
+        return False
+    return answer.pick == "random" or answer.key < project.reserve

@@ -41,10 +41,11 @@ class Pool:
         return np.concatenate([np.empty(0, int), *spans])
 
     def sample(self, size: int, seed: int) -> Integers:
-        """Rising positions of a simple random sample of the ready items."""
+        """Rising positions of a simple random sample of the ready items, which changes little as more arrive."""
         if len(self.ready) <= size:
             return self.ready
-        return np.sort(np.random.default_rng(seed).choice(self.ready, size, replace=False))
+        lots = np.random.default_rng(seed).random(self.ready[-1] + 1)[self.ready]
+        return np.sort(self.ready[np.argpartition(lots, size)[:size]])
 
     def take(self, positions: Integers, encoder: str | None) -> Features:
         """The features at rising positions, with this encoder's vectors if one is named."""

@@ -34,6 +34,7 @@ def train(services: Services, plan: Plan, _part: int) -> str:
                 model=project.model,
                 strategy=project.strategy,
                 labels_used=labels_used,
+                audit_size=model.learned.report["audit_size"],
                 item_count=project.item_count,
                 seconds=time.perf_counter() - started,
                 has_file=True,
@@ -52,10 +53,11 @@ def learn(services: Services, plan: Plan) -> tuple[Project, StoredModel, int]:
     with services.database.read() as connection:
         project = projects.get(connection, plan.project.id)
         known, given = classes.of(connection, project.id), answers.every(connection, project.id)
+        draw = evidence.draw_of(connection, project, given)
     pool, encoder = Pool(services, plan), project.encoder if project.encoder_joined else None
     labeled = np.array([answer.position for answer in evidence.usable(given, known)], int)
     sample = pool.take(pool.sample(evidence.POOL_SAMPLE, project.seed), encoder)
-    found = evidence.evidence_of(project, known, given, pool.take(labeled, encoder), sample)
+    found = evidence.evidence_of(project, known, given, draw, pool.take(labeled, encoder), sample)
     learned = cycle.learn(evidence.setup_of(project, known), found)
     return (
         project,

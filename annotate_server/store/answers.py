@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, or_, select
 
 from annotate_server.store.database import Connection, chunks, upsert
-from annotate_server.store.tables import answers
+from annotate_server.store.tables import answers, items
 
 Pick = Literal["random", "active", "unranked", "search", "none"]
 """Why an item was labeled: drawn for the audit sample, ranked by the strategy, served while there was no
@@ -41,6 +41,17 @@ def every(connection: Connection, project_id: int) -> list[Answer]:
 def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, Answer]:
     parts = ({"project": project_id, "positions": part} for part in chunks(positions))
     return {row.position: Answer(*row) for values in parts for row in connection.execute(_AT, values)}
+
+
+def lacks_any(connection: Connection, project_id: int, under: float) -> bool:
+    """Whether an item with a lower key is neither labeled nor skipped. An index finds the first such."""
+    answered = exists().where(
+        answers.c.project_id == items.c.project_id,
+        answers.c.position == items.c.position,
+        or_(answers.c.class_ids.is_not(None), answers.c.skipped),
+    )
+    query = select(items.c.position).filter_by(project_id=project_id, is_open=True)
+    return connection.execute(query.where(items.c.key < under, ~answered).limit(1)).first() is not None
 
 
 def put(connection: Connection, project_id: int, changed: Sequence[Answer]) -> None:

@@ -18,6 +18,7 @@ class ModelVersion:
     model: str
     strategy: str
     labels_used: int
+    audit_size: int
     item_count: int
     seconds: float
     has_file: bool

@@ -198,6 +198,7 @@ model_versions = Table(
     required("model", Text),
     required("strategy", Text),
     required("labels_used", Integer),
+    required("audit_size", Integer),
     required("item_count", Integer),
     required("seconds", Double),
     required("has_file", Boolean),

@@ -12,6 +12,7 @@ from annotate_server.learning.estimates.intervals import TAIL, Json, mid_p
 from annotate_server.learning.estimates.measures import FEWEST_LABELS
 
 STABLE_KAPPA = 0.95
+_FEWEST_COMPARED = 50
 _Z = float(-ndtri(TAIL))
 _FALSE_ALARM = 0.005  # low, since the question is asked of every version
 
@@ -50,7 +51,7 @@ def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence
     `classes` gives each version's class ids by index. Kappa, unlike plain agreement, notices a rare class.
     """
     pairs = _paired(earlier["predicted"], later["predicted"])
-    if len(pairs) < FEWEST_LABELS:
+    if len(pairs) < min(_FEWEST_COMPARED, len(set(later["predicted"]["items"]))):
         return None
     before, after = (np.asarray(ids)[side] for ids, side in zip(classes, np.array(pairs).T, strict=True))
     agreement = float(np.mean(before == after))

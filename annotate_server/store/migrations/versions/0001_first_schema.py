@@ -176,6 +176,7 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("strategy", sa.Text(), nullable=False),
         sa.Column("labels_used", sa.Integer(), nullable=False),
+        sa.Column("audit_size", sa.Integer(), nullable=False),
         sa.Column("item_count", sa.Integer(), nullable=False),
         sa.Column("seconds", sa.Double(), nullable=False),
         sa.Column("has_file", sa.Boolean(), nullable=False),

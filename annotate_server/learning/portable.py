@@ -1,0 +1,66 @@
+"""A model version as it is downloaded. It predicts on raw items, and needs no server."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from annotate_server.errors import InvalidInput
+from annotate_server.learning.columns import Column, Row
+from annotate_server.learning.cycle import Predictor
+from annotate_server.learning.encoder import load_encoder
+from annotate_server.learning.features import Floats, Integers
+from annotate_server.learning.featurizing import featurize, texts
+
+_AT_ONCE = 1000
+_encoder_of = lru_cache(maxsize=1)(load_encoder)
+
+
+@dataclass
+class PortableModel:
+    """An item is a mapping from column names to values, or a string if the model reads one column."""
+
+    predictor: Predictor
+    columns: list[Column]
+    classes: list[str]
+    encoder: str | None
+    """The hub name or folder of the text encoder. Set it if the folder is elsewhere on this machine."""
+    estimates: dict[str, Any]
+    """The five measures of this version, each with its 95% interval or None."""
+
+    def predict(self, items: Iterable[Row | str]) -> list[str]:
+        return [self.classes[index] for predicted, _ in self._predicted(items) for index in predicted]
+
+    def predict_proba(self, items: Iterable[Row | str]) -> list[dict[str, float]]:
+        return [self._by_name(row) for _, rows in self._predicted(items) for row in rows.tolist()]
+
+    def _predicted(self, items: Any) -> Iterable[tuple[Integers, Floats]]:
+        if isinstance(items, str | Mapping):
+            raise InvalidInput("Give a list of items, even for one item.")
+        rows = [
+            self._row(item) for item in (items.to_dict("records") if hasattr(items, "columns") else items)
+        ]
+        for start in range(0, len(rows), _AT_ONCE):
+            part = rows[start : start + _AT_ONCE]
+            features = featurize(part, self.columns)
+            if self.encoder:
+                features = features.with_vectors(_encoder_of(self.encoder).encode(texts(part, self.columns)))
+            yield self.predictor.predict(features)
+
+    def _row(self, item: Row | str) -> Row:
+        names = [column.name for column in self.columns if column.kind != "shown"]
+        if isinstance(item, str) and len(names) == 1:
+            return {names[0]: item}
+        if not isinstance(item, Mapping) or not any(name in item for name in names):
+            raise InvalidInput(
+                f"An item must be a mapping with some of these columns: {', '.join(names[:20])}."
+            )
+        # Data frames mark a missing value with NaN, the one value that differs from itself.
+        return {name: value for name, value in item.items() if value == value}
+
+    def _by_name(self, probabilities: list[float]) -> dict[str, float]:
+        """Classes that were merged since the model was trained add up."""
+        total = dict.fromkeys(self.classes, 0.0)
+        for name, probability in zip(self.classes, probabilities, strict=True):
+            total[name] += probability
+        return total
