@@ -3,7 +3,7 @@
     uv venv /tmp/rival && uv pip install --python /tmp/rival/bin/python scikit-activeml .
     /tmp/rival/bin/python benchmarks/scikit_activeml.py FILE... [--synthetic] [--budget N] [--trials N]
 
-Both get the same splits, first labels, scaled float32 columns, logistic regression and measuring code, on one
+Both get the same splits, first labels, scaled float32 columns, penalty and measuring code, on one
 thread. The scaling counts toward our time only. The rival's model is fitted once a round, not again to query.
 """
 
@@ -34,14 +34,17 @@ Curve = list[dict[str, Any]]
 
 
 def rival(trial: Trial, x: Floats, test_x: Floats, strategy: str, protocol: Protocol) -> Curve:
+    solver = "newton-cholesky" if x.shape[1] <= 64 else "lbfgs"  # the quicker one
     wrapped = partial(SklearnClassifier, classes=np.arange(trial.n_classes), random_state=trial.seed)
-    model = wrapped(LogisticRegression(max_iter=200))
+    model = wrapped(LogisticRegression(solver=solver, max_iter=200))
     if strategy == "margin":
         query = partial(
             UncertaintySampling("margin_sampling", random_state=trial.seed).query, clf=model, fit_clf=False
         )
     else:
-        bagging = BaggingClassifier(LogisticRegression(max_iter=200), 10, random_state=trial.seed)
+        bagging = BaggingClassifier(
+            LogisticRegression(solver=solver, max_iter=200), 10, random_state=trial.seed
+        )
         query = partial(
             QueryByCommittee("vote_entropy", random_state=trial.seed).query, ensemble=wrapped(bagging)
         )

@@ -4,7 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse, special, stats
 from sklearn.datasets import load_digits, make_blobs, make_circles, make_moons
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
@@ -21,6 +23,7 @@ from annotate_server.learning.models.bagging import bagged_weights
 from annotate_server.learning.models.kernels import KernelRidge
 from annotate_server.learning.models.logistic import Logistic
 from annotate_server.learning.models.naive_bayes import NaiveBayes
+from annotate_server.learning.models.newton import newton_weights
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.learning.strategies.committee import bootstrap
 
@@ -80,6 +83,23 @@ def test_logistic_is_scikit_learns_on_standardized_columns(rng, classes):
     scaled = stats.zscore(x)
     expected = LogisticRegression().fit(scaled, y).predict_proba(scaled)
     assert own_proba(Logistic(), training_set(x, y)) == pytest.approx(expected, abs=1e-3)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.integers(0, 999),
+    st.integers(2, 80),
+    st.integers(1, 30),
+    st.sampled_from([0.01, 1.0, 100.0]),
+    st.booleans(),
+)
+def test_newton_weights_are_scikit_learns(seed, rows, columns, c, separable):
+    rng = np.random.default_rng(seed)
+    y = np.append([0, 1], rng.random(rows - 2) < rng.random()).astype(int)
+    x = rng.normal(4.0 * separable * y[:, None], 1, (rows, columns))
+    expected = LogisticRegression(C=c, solver="newton-cholesky", tol=1e-10).fit(x, y).predict_proba(x)[:, 1]
+    weights = newton_weights(x, y, c)
+    assert special.expit(x @ weights[:-1] + weights[-1]) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])

@@ -5,7 +5,7 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-from sklearn import config_context
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import row_norms
 
@@ -13,13 +13,15 @@ from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.matrices import Matrix
 from annotate_server.learning.models.bagging import bagged_weights
 from annotate_server.learning.models.classifier import MatrixModel, from_decisions
+from annotate_server.learning.models.newton import newton_weights
 from annotate_server.learning.protocols import TrainingSet
 
 MOST_WEIGHTS = 500_000  # past this, the rarest n-grams are dropped
+NEWTON_WORK = 6_000_000  # up to here, Newton's few steps cost less than the many of L-BFGS
 
 
 class Logistic(MatrixModel):
-    """Multinomial logistic regression by L-BFGS. Cost of a step: stored values times classes."""
+    """Multinomial logistic regression. Cost of a step: stored values times classes."""
 
     def __init__(self, c: float = 1.0) -> None:
         self.c = c
@@ -44,10 +46,13 @@ class Logistic(MatrixModel):
         return members._votes
 
     def _fit(self, x: Matrix, y: Integers, seed: int) -> None:
-        with config_context(skip_parameter_validation=True):
+        rows, columns = x.shape
+        if len(self.seen) == 2 and not sparse.issparse(x) and (rows + columns) * columns**2 <= NEWTON_WORK:
+            weights = newton_weights(x, y, self.c)[:, None]
+        else:
             fitted = LogisticRegression(C=self.c, max_iter=200).fit(x, y)
-        self.weights = np.ascontiguousarray(fitted.coef_.T, np.float32)
-        self.intercepts = fitted.intercept_
+            weights = np.vstack([fitted.coef_.T, fitted.intercept_])
+        self.weights, self.intercepts = np.ascontiguousarray(weights[:-1], np.float32), weights[-1]
 
     def _proba(self, x: Matrix) -> Floats:
         return from_decisions(x @ self.weights + self.intercepts)
