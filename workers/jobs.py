@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from annotate_server.labeling import imports, ranking, scoring, shards, training, work
+from annotate_server.labeling import ingesting, ranking, scoring, shards, training, work
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 
@@ -15,7 +15,7 @@ def services() -> Services:
 
 
 def ingest(project_id: int, import_id: int) -> None:
-    _run(project_id, "ingest", import_id, imports.ingest)
+    _run(project_id, "ingest", import_id, ingesting.ingest)
 
 
 def featurize(project_id: int, shard: int) -> None:

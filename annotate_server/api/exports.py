@@ -1,6 +1,7 @@
 """Exporting a project."""
 
 from typing import Any
+from urllib.parse import quote
 
 from flask import Response
 from marshmallow import Schema, fields, validate
@@ -15,13 +16,22 @@ blueprint = Blueprint("exports", "Labels and predictions")
 
 class ExportOptions(Schema):
     format = fields.String(load_default="jsonl", validate=validate.OneOf(MEDIA_TYPES))
+    history = fields.Boolean(metadata={"description": "Add every label, skip, flag and undo of each item."})
+    min_confidence = fields.Float(
+        validate=validate.Range(0, 1),
+        metadata={"description": "An item without a label gets no prediction under this confidence."},
+    )
 
 
 @blueprint.get("/projects/<project>/export")
 @blueprint.arguments(ExportOptions, location="query")
-@blueprint.response(200, description="One line per item")
-def export(options: dict[str, Any], project: Project) -> Response:
+@blueprint.response(200, description="A file with one row per item")
+def export(query: dict[str, Any], project: Project) -> Response:
     """Every item with its label and prediction"""
+    options = exports.ExportOptions(**query)
+    name = quote(f"{project.name}.{options.format}")
     return Response(
-        exports.export(services(), project, options["format"]), content_type=MEDIA_TYPES[options["format"]]
+        exports.export(services(), project, options),
+        content_type=MEDIA_TYPES[options.format],
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )

@@ -11,6 +11,8 @@ COMMANDS = {
     "serve": "serve:serve",
     "demo": "demo:demo",
     "worker": "worker:worker",
+    "import": "import_:import_",
+    "export": "export:export",
     "simulate": "simulate:simulate",
 }
 

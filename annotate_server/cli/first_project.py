@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput
-from annotate_server.files.reading import ReadOptions, open_table
+from annotate_server.files.archives import open_upload
+from annotate_server.files.reading import open_table
 from annotate_server.labeling import imports, projects, status
+from annotate_server.labeling.fitting import class_key
 from annotate_server.labeling.services import Services
-from annotate_server.store.classes import folded
 from annotate_server.store.projects import Project
+
+_CELLS_CHECKED = 500_000  # before the server starts; a worker checks the rest
 
 
 @dataclass(frozen=True)
@@ -23,41 +26,45 @@ class FirstProject:
     guidelines: str = ""
 
     def open(self, services: Services) -> Project:
-        """Make the project and start its import, or find them from an earlier run. A bad file makes nothing."""
+        """Make the project and start its import, unless an earlier run has. A file that starts badly makes nothing."""
         name = (
             self.name
             or re.sub(r"[^\w\-]+", "-", self.file.name.lstrip(".").partition(".")[0]).strip("-")[:80]
             or "project"
         )
         project = projects.named(services, name)
-        with self.file.open("rb") as content:
-            options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}
         if project:
             self._check_classes(services, project)
-            if any(
-                each.options == options and each.state != "failed"
-                for each in imports.every(services, project)
-            ):
-                return project
         else:
             project = projects.create(services, name, self._classes(), guidelines=self.guidelines)
-        with self.file.open("rb") as content:
-            imports.start(services, project, self.file.name, content, options)
+        with open_upload(self.file) as (file_name, content):
+            options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}  # type: ignore[arg-type]
+            earlier = [each.options for each in imports.every(services, project) if each.state != "failed"]
+            if not any(each | {"add_classes": True} == options | {"add_classes": True} for each in earlier):
+                content.seek(0)
+                # Classes that come from the file may have more to follow past the part that was read.
+                more = {"add_classes": True} if self.classes is None and not project.item_count else {}
+                imports.start(services, project, file_name, content, options | more)
         return project
 
     def _classes(self) -> list[str]:
-        reading = {name: value for name, value in self.options.items() if name != "kinds"}
-        with open_table(self.file, ReadOptions(**reading)) as table:
-            labels = sorted(table.labels)
+        labels = self._labels(_CELLS_CHECKED)
+        if self.classes is None and len(labels) == 1:  # a large file that is sorted by label
+            labels = self._labels(None)
         if self.classes is None and len(labels) < 2:
             raise InvalidInput(f"Name the classes of {self.file.name}, as in --classes yes,no.")
-        listed = {folded(name) for name in self.classes or labels}
-        if unknown := [label for label in labels if folded(label) not in listed]:
+        listed = set(map(class_key, self.classes or labels))
+        unknown = [label for label in labels if class_key(label) not in listed]
+        if unknown and not self.options.get("add_classes"):
             raise InvalidInput(
                 f'{self.file.name} has the label "{unknown[0]}", which is not in --classes. '
                 "Add it, or leave the file's labels out with --label-column ''."
             )
         return self.classes or labels
+
+    def _labels(self, cells: int | None) -> list[str]:
+        with open_table(self.file, imports.read_options(self.options), first_cells=cells) as table:
+            return sorted(table.labels)
 
     def _check_classes(self, services: Services, project: Project) -> None:
         try:

@@ -3,6 +3,7 @@
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
+from annotate_server.cli.importing import report_lines
 from annotate_server.labeling import imports, status
 from annotate_server.labeling.services import Services
 from annotate_server.store.projects import Project
@@ -27,6 +28,8 @@ class ProjectProgress:
                 steps["Reading the file"] = each.rows_read, each.rows
             elif each.id not in self._earlier:
                 self._tell(f"{each.name}: {each.message}")
+                for line in report_lines(imports.describe(each)) if each.report else ():
+                    self._tell(line)
         if learning.featurized < size:
             steps["Computing features"] = learning.featurized, size
         if learning.encoder.state == "encoding":

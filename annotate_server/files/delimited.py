@@ -10,7 +10,8 @@ from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
 from annotate_server.files.decoding import file_encoding, read_lines
 from annotate_server.files.header import below_header
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, fold
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source
+from annotate_server.learning.names import fold
 
 _NONE = "\udfff"  # a lone surrogate is in no decoded file, so it never splits a line
 _NAMED = {"tab": "\t", "\\t": "\t", "none": _NONE}

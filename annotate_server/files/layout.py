@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from annotate_server.errors import InvalidInput
 from annotate_server.files.formulas import unguarded
 from annotate_server.files.numbers import plain_number
-from annotate_server.files.source import ReadOptions, ReadReport, as_text, fold, listed
+from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
 from annotate_server.files.spool import Spool
 from annotate_server.learning.columns import Value, as_number
+from annotate_server.learning.names import fold
 
 EXPORT_COLUMNS = ("label", "prediction", "confidence", "origin")
 ORIGINAL = " (original)"  # added in an export to a data column whose name is one of ours

@@ -10,8 +10,9 @@ from typing import Any
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
 from annotate_server.files.decoding import file_encoding, read_lines
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, fold, unused_name
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, unused_name
 from annotate_server.learning.columns import Value
+from annotate_server.learning.names import fold
 
 # What an export puts beside `data`. A model's output is not part of an item.
 _EXPORTED = frozenset({"prediction", "confidence", "origin", "history"})

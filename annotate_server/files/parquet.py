@@ -11,8 +11,9 @@ import duckdb
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
 from annotate_server.files.objects import from_objects
-from annotate_server.files.source import ReadOptions, ReadReport, Source, fold
+from annotate_server.files.source import ReadOptions, ReadReport, Source
 from annotate_server.learning.columns import Column, Value
+from annotate_server.learning.names import fold
 
 _NESTED = frozenset({"list", "array", "struct", "map"})
 

@@ -19,9 +19,10 @@ from annotate_server.files.formats import open_source
 from annotate_server.files.formulas import unguarded
 from annotate_server.files.layout import find_layout, total_row, usual_spellings
 from annotate_server.files.numbers import Spellings, choose_decimals, plain_number
-from annotate_server.files.source import ReadOptions, ReadReport, as_text, fold, listed
+from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
 from annotate_server.files.spool import Spool
 from annotate_server.learning.columns import Value
+from annotate_server.learning.names import fold
 
 __all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
 

@@ -1,12 +1,12 @@
 """What every format's reader takes and gives."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning.columns import Value
+from annotate_server.learning.names import fold
 
 FORMATS = ("csv", "xlsx", "json", "jsonl", "parquet", "text", "zip")
 DECIMALS = ("point", "comma", "keep")
@@ -83,11 +83,6 @@ class Source:
     names: list[str]
     lines: Iterator[Line]
     unnamed: set[str] = field(default_factory=set)  # names that we made up
-
-
-def fold(name: str) -> str:
-    """What spellings of a column or class have in common, whatever their case, width and spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -14,8 +14,9 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.files.archives import DAMAGED
 from annotate_server.files.header import below_header, has_usual_name
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, fold, listed
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, listed
 from annotate_server.learning.columns import Value
+from annotate_server.learning.names import fold
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 

@@ -14,8 +14,9 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files.formulas import guarded
 from annotate_server.files.layout import EXPORT_COLUMNS, ORIGINAL
 from annotate_server.files.numbers import exact_number
-from annotate_server.files.source import fold, unused_name
+from annotate_server.files.source import unused_name
 from annotate_server.learning.columns import Column, Row, Value
+from annotate_server.learning.names import fold
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",

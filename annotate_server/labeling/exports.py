@@ -1,43 +1,93 @@
 """Every item of a project with its label and prediction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
 
 from annotate_server.files.writing import Export, ExportedItem, write
-from annotate_server.labeling import models, scoring
+from annotate_server.labeling import scoring
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
+from annotate_server.labeling.scoring import Scores
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Column
-from annotate_server.store import answers, classes, columns, items
+from annotate_server.store import answers, classes, columns, history, items
 from annotate_server.store.classes import Classes
 from annotate_server.store.projects import Project
 
+_AT_ONCE = 500
 
-def export(services: Services, project: Project, format: str) -> Iterator[bytes]:
+
+@dataclass(frozen=True)
+class ExportOptions:
+    format: str = "jsonl"
+    history: bool = False
+    min_confidence: float = 0.0
+    """An item without a label gets no prediction if its confidence is under this."""
+
+
+def export(services: Services, project: Project, options: ExportOptions) -> Iterator[bytes]:
+    """The items that the project has now, in blocks. No transaction stays open while a slow client reads."""
     with services.database.read() as connection:
-        plan, known = Plan.load(connection, project.id), classes.of(connection, project.id)
+        plan = Plan.load(connection, project.id)
         header = [
             Column(name, kind or "shown") for name, kind in columns.kinds(connection, project.id).items()
         ]
-    if version := plan.project.served_version:
-        models.load(services, project, version)  # if this fails, it does so before the first row is sent
-    return write(Export(header, _items(services, plan, known)), format)
+    # All predictions first, at 12 bytes an item: they come from one model, and fail before anything is sent.
+    scores = [
+        scoring.current(services, plan, Pool(services, plan), shard, size)
+        for shard, size in enumerate(plan.sizes)
+        if plan.project.served_version
+    ]
+    return write(
+        Export(header, _items(services, plan.project, scores, options), options.history), options.format
+    )
 
 
-def _items(services: Services, plan: Plan, known: Classes) -> Iterator[ExportedItem]:
-    for shard, size in enumerate(plan.sizes):
-        scores = (
-            scoring.current(services, plan, Pool(services, plan), shard, size)
-            if plan.project.served_version
-            else None
-        )
+def _items(
+    services: Services, project: Project, scores: Sequence[Scores], options: ExportOptions
+) -> Iterator[ExportedItem]:
+    for start in range(0, project.item_count, _AT_ONCE):
+        stop = min(start + _AT_ONCE, project.item_count)
         with services.database.read() as connection:
-            found = items.between(connection, plan.project.id, shard * SHARD, shard * SHARD + size)
-            given = answers.at(connection, plan.project.id, [item.position for item in found])
-        for row, item in enumerate(found):
+            known = classes.of(connection, project.id)
+            found = items.between(connection, project.id, start, stop)
+            given = answers.at(connection, project.id, range(start, stop))
+            log = history.between(connection, project.id, start, stop) if options.history else {}
+        for item in found:
             answer = given.get(item.position)
-            label = known.current(answer.class_ids[0]).name if answer and answer.class_ids else None
-            prediction = known.current(scores.class_ids[row]).name if scores else None
-            confidence = round(float(scores.confidences[row]), 4) if scores else None
-            origin = "person" if label else "model" if prediction else None
-            yield ExportedItem(item.id, item.data, label, prediction, confidence, origin)
+            label = _names(answer.class_ids, known) if answer else None
+            prediction = confidence = None
+            if scores:
+                shard, row = divmod(item.position, SHARD)
+                exact = float(scores[shard].confidences[row])
+                if label or exact >= options.min_confidence:
+                    prediction = known.current(int(scores[shard].class_ids[row])).name
+                confidence = round(exact, 4)
+            entries = [_entry(entry, known) for entry in log.get(item.position, ())]
+            origin = _origin(answer.source) if answer and label else "model" if prediction else None
+            yield ExportedItem(item.id, item.data, label, prediction, confidence, origin, entries)
+
+
+def _names(class_ids: Sequence[int] | None, known: Classes) -> str | None:
+    return "|".join(dict.fromkeys(known.current(each).name for each in class_ids)) if class_ids else None
+
+
+def _origin(source: str) -> str:
+    return "person" if source == "api" else source
+
+
+def _entry(entry: history.Entry, known: Classes) -> dict[str, Any]:
+    label = entry.label
+    return {
+        "time": datetime.fromtimestamp(label.created_at, UTC).isoformat(timespec="milliseconds"),
+        "user": entry.user,
+        "action": label.action,
+        "label": _names(label.class_ids, known),
+        "origin": _origin(label.source),
+        "pick": label.pick,
+        "model_version": label.model_version,
+        "seconds": label.seconds,
+        "comment": label.comment,
+    }

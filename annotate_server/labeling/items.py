@@ -1,9 +1,10 @@
 """Adding items to a project's pool."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from annotate_server.errors import Conflict
+from annotate_server.files.numbers import comparable
 from annotate_server.labeling import labels, people, work
 from annotate_server.labeling.services import Services
 from annotate_server.learning import audit
@@ -37,12 +38,19 @@ class Added(NamedTuple):
 
 
 def add_items(
-    services: Services, project: Project, arrivals: Sequence[Arrival], kinds: Mapping[str, Kind] | None = None
+    services: Services,
+    project: Project,
+    arrivals: Sequence[Arrival],
+    kinds: Mapping[str, Kind] | None = None,
+    before_commit: Callable[[Connection, Added, int], None] | None = None,
 ) -> Added:
-    """Add all of the items or none. `kinds` overrides what is inferred for columns that are new."""
+    """Add all of the items or none. `kinds` overrides what is inferred for columns that are new.
+
+    `before_commit` gets the transaction, the counts, and how many of the labels were no repeat.
+    """
     distinct: dict[str, Row] = {}
     for arrival in arrivals:
-        if not _same(distinct.setdefault(arrival.id, arrival.data), arrival.data):
+        if differences(distinct.setdefault(arrival.id, arrival.data), arrival.data):
             raise Conflict(f'The id "{arrival.id}" comes twice, with different data.')
     # All that can be is worked out before the write lock, which annotators wait for.
     keys = audit.keys(distinct, project.seed).tolist()
@@ -58,19 +66,21 @@ def add_items(
         added = _insert(connection, project, drafts)
         if added and seen:
             columns.register(connection, project.id, seen)
+        counts, stored = Added(added, len(arrivals) - added), 0
         if given:
-            labels.record(
-                connection, project, people.built_in(connection, people.IMPORTER), given, source="import"
-            )
+            importer = people.built_in(connection, people.IMPORTER)
+            stored = labels.record(connection, project, importer, given, source="import").stored
+        if before_commit:
+            before_commit(connection, counts, stored)
     work.wake(services, project.id)
-    return Added(added, len(arrivals) - added)
+    return counts
 
 
 def _insert(connection: Connection, project: Project, drafts: Sequence[Item]) -> int:
     known = items.with_ids(connection, project.id, [draft.id for draft in drafts])
     for draft in drafts:
         stored = known.get(draft.id, draft)
-        if stored.json != draft.json and not _same(stored.data, draft.data):
+        if stored.json != draft.json and differences(stored.data, draft.data):
             raise Conflict(f'The id "{draft.id}" is already in the project, with different data.')
     new = [draft for draft in drafts if draft.id not in known]
     if new:
@@ -92,6 +102,9 @@ def _new_kinds(
     }
 
 
-def _same(one: Row, other: Row) -> bool:
-    """A column that is left out equals one that is null."""
-    return one is other or all(one.get(name) == other.get(name) for name in {*one, *other})
+def differences(one: Row, other: Row) -> list[str]:
+    """The columns in which two rows differ by more than their format. One that is left out equals null."""
+    if one is other:
+        return []
+    unequal = (name for name in {**one, **other} if one.get(name) != other.get(name))
+    return [name for name in unequal if comparable(one.get(name)) != comparable(other.get(name))]

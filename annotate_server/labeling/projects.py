@@ -12,6 +12,7 @@ from annotate_server.labeling.evidence import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.learning import registry
 from annotate_server.learning.encoder import DEFAULT_ENCODER
+from annotate_server.learning.names import fold
 from annotate_server.store import classes, projects, users
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
@@ -89,7 +90,7 @@ def checked_classes(names: Sequence[str]) -> list[str]:
         raise InvalidInput(f"A project needs from 2 to {MOST_CLASSES:,} classes, not {len(names):,}.")
     if not all(0 < len(name) <= LONGEST_CLASS_NAME for name in names):
         raise InvalidInput(f"A class needs a name of 1 to {LONGEST_CLASS_NAME} characters.")
-    name, times = Counter(map(classes.folded, names)).most_common(1)[0]
+    name, times = Counter(map(fold, names)).most_common(1)[0]
     if times > 1:
         raise InvalidInput(
             f'The class "{name}" is listed twice. Case and surrounding spaces make no difference.'

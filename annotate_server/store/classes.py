@@ -1,12 +1,12 @@
 """A project's classes. Labels hold class ids, so renaming, merging or retiring a class erases none."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, insert, select
 
 from annotate_server.errors import InvalidInput
+from annotate_server.learning.names import fold
 from annotate_server.store.database import Connection
 from annotate_server.store.tables import classes
 
@@ -22,17 +22,12 @@ class Class:
     merged_into: int | None
 
 
-def folded(name: str) -> str:
-    """Class names match whatever their case and surrounding spaces."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
 class Classes:
     def __init__(self, every: Sequence[Class]) -> None:
         self.every = every
         self.live = [each for each in every if not each.retired and each.merged_into is None]
         self._by_id = {each.id: each for each in every}
-        self._by_name = {folded(each.name): each for each in every}
+        self._by_name = {fold(each.name): each for each in every}
 
     def current(self, class_id: int) -> Class:
         """The class that an id stands for today, after any merges."""
@@ -41,7 +36,7 @@ class Classes:
 
     def named(self, name: str) -> Class:
         """Retired classes are found too: a label made just before the class was retired still counts."""
-        if found := self._by_name.get(folded(name)):
+        if found := self._by_name.get(fold(name)):
             return self.current(found.id)
         names = [each.name for each in self.live]
         listed = ", ".join(names[:_NAMES_IN_A_MESSAGE]) + ", …" * (len(names) > _NAMES_IN_A_MESSAGE)

@@ -1,0 +1,68 @@
+"""The flags that say how to import a file. Each has the name of the API's option."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from annotate_server.files.source import DECIMALS, FORMATS
+from annotate_server.learning.columns import KINDS
+
+
+def _kinds(_context: click.Context, _flag: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs = [value.rpartition("=") for value in values]
+    if not all(column and kind in KINDS for column, _, kind in pairs):
+        raise click.BadParameter(f"Write COLUMN=KIND, where KIND is one of {', '.join(KINDS)}.")
+    return {column: kind for column, _, kind in pairs}
+
+
+_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "id_column": ("--id-column", {"help": "The column of ids, or '' for none.  [default: id]"}),
+    "label_column": ("--label-column", {"help": "The column of labels, or '' for none.  [default: label]"}),
+    "kinds": (
+        "--kind",
+        {
+            "multiple": True,
+            "callback": _kinds,
+            "metavar": "COLUMN=KIND",
+            "help": "number, category, text, or shown (never learned from). May repeat.",
+        },
+    ),
+    "add_classes": (
+        "--add-classes",
+        {"is_flag": True, "help": "Labels that are no class yet become classes."},
+    ),
+    "skip_columns": ("--skip-columns", {"multiple": True, "help": "A column to leave out. May repeat."}),
+    "skip_rows": ("--skip-rows", {"multiple": True, "type": int, "help": "A row to leave out. May repeat."}),
+    "format": ("--format", {"type": click.Choice(FORMATS), "help": "[default: by the file's name]"}),
+    "encoding": ("--encoding", {"help": "Such as utf-8 or cp1252.  [default: detected]"}),
+    "delimiter": ("--delimiter", {"help": "One character, tab or none.  [default: detected]"}),
+    "quotes": (
+        "--quotes/--no-quotes",
+        {"help": "Whether quotation marks enclose cells.  [default: they do]"},
+    ),
+    "decimal": (
+        "--decimal",
+        {"type": click.Choice(DECIMALS), "help": "The decimal mark.  [default: detected]"},
+    ),
+    "header_row": (
+        "--header-row",
+        {"type": click.IntRange(0), "help": "0 for no header.  [default: detected]"},
+    ),
+    "sheet": ("--sheet", {"help": "The sheet of a workbook.  [default: the one with the table]"}),
+}
+
+
+def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Passes the command `reading`: the flags that were given, as the plain JSON that an import stores."""
+
+    @wraps(command)
+    def gathering(**arguments: Any) -> Any:
+        given = {name: value for name in _FLAGS if (value := arguments.pop(name)) not in (None, (), {})}
+        reading = {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
+        return command(reading=reading, **arguments)
+
+    for name, (flag, settings) in reversed(_FLAGS.items()):
+        gathering = click.option(flag, name, default=None, **settings)(gathering)
+    return gathering

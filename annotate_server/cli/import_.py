@@ -1,0 +1,31 @@
+"""`annotate import`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotate_server.cli import options
+from annotate_server.cli.file_options import file_options
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option("--project", help="The project's name.  [default: the only one]")
+@click.option("--preview", is_flag=True, help="Only show how FILE would be read.")
+@file_options
+@options.data_dir
+def import_(
+    file: Path, project: str | None, preview: bool, reading: dict[str, Any], data_dir: Path | None
+) -> None:
+    """Add the rows of FILE, or the texts in a folder, to a project.
+
+    The server may be running or stopped. The same command again adds nothing.
+    """
+    from annotate_server.cli import importing
+    from annotate_server.cli.named_project import open_project
+
+    if preview:
+        importing.show_preview(file, reading)
+    else:
+        importing.run(*open_project(data_dir, project), file, reading)

@@ -1,0 +1,28 @@
+"""The project that a command works on, straight from the data folder. No server has to run."""
+
+from pathlib import Path
+
+from annotate_server.errors import NotFound
+from annotate_server.files.source import listed
+from annotate_server.labeling import installation, people, projects
+from annotate_server.labeling.services import Services
+from annotate_server.settings import Settings
+from annotate_server.store.projects import Project
+
+
+def open_project(data_dir: Path | None, name: str | None) -> tuple[Services, Project]:
+    """The name can be left out where there is only one project."""
+    settings = Settings.load(data_dir=data_dir)
+    if not (settings.data_dir / "run").is_dir():
+        raise NotFound(f"No server has run on {settings.data_dir}. Name its folder with --data-dir.")
+    services = Services.open(settings)
+    installation.prepare(services)
+    with services.database.read() as connection:
+        admin = people.built_in(connection, people.FIRST_ADMIN)
+    every = projects.visible_to(services, admin)
+    if not every:
+        raise NotFound("There is no project yet. Make one with `annotate serve FILE` or on the admin page.")
+    found = [project for project in every if name in (None, project.name)]
+    if len(found) != 1:
+        raise NotFound(f"Name one of the projects with --project: {listed(each.name for each in every)}.")
+    return services, found[0]
