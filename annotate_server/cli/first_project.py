@@ -38,7 +38,7 @@ class FirstProject:
         else:
             project = projects.create(services, name, self._classes(), guidelines=self.guidelines)
         with open_upload(self.file) as (file_name, content):
-            options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}  # type: ignore[arg-type]
+            options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}  # type: ignore[call-overload]
             earlier = [each.options for each in imports.every(services, project) if each.state != "failed"]
             if not any(each | {"add_classes": True} == options | {"add_classes": True} for each in earlier):
                 content.seek(0)

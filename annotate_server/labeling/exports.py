@@ -1,6 +1,6 @@
 """Every item of a project with its label and prediction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -54,7 +54,7 @@ def _items(
             known = classes.of(connection, project.id)
             found = items.between(connection, project.id, start, stop)
             given = answers.at(connection, project.id, range(start, stop))
-            log = history.between(connection, project.id, start, stop) if options.history else {}
+            log = history.between(connection, project.id, range(start, stop)) if options.history else {}
         for item in found:
             answer = given.get(item.position)
             label = _names(answer.class_ids, known) if answer else None
@@ -78,16 +78,12 @@ def _origin(source: str) -> str:
     return "person" if source == "api" else source
 
 
-def _entry(entry: history.Entry, known: Classes) -> dict[str, Any]:
-    label = entry.label
+def _entry(row: Mapping[Any, Any], known: Classes) -> dict[str, Any]:
     return {
-        "time": datetime.fromtimestamp(label.created_at, UTC).isoformat(timespec="milliseconds"),
-        "user": entry.user,
-        "action": label.action,
-        "label": _names(label.class_ids, known),
-        "origin": _origin(label.source),
-        "pick": label.pick,
-        "model_version": label.model_version,
-        "seconds": label.seconds,
-        "comment": label.comment,
+        "time": datetime.fromtimestamp(row["created_at"], UTC).isoformat(timespec="milliseconds"),
+        "user": row["user"],
+        "action": row["action"],
+        "label": _names(row["class_ids"], known),
+        "origin": _origin(row["source"]),
+        **{name: row[name] for name in ("pick", "model_version", "seconds", "comment")},
     }

@@ -1,6 +1,7 @@
 """The work that turns an uploaded file into items. After a kill it goes on from the last stored chunk."""
 
 import shutil
+import time
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ from annotate_server.store import items as stored_items
 from annotate_server.store.database import Connection
 from annotate_server.store.imports import Import
 from annotate_server.store.projects import Project
+
+# A writer that waits for SQLite looks again every 25 ms, and could miss a shorter gap many times over.
+_GAP_SECONDS = 0.025
 
 
 def ingest(services: Services, plan: Plan, import_id: int) -> None:
@@ -66,6 +70,7 @@ class _Run:
                 self._change(connection, rows=table.size, report=self.record.report or report)
             for chunk in fit.chunks(skip=self.record.rows_read):
                 items.add_items(self._services, self._project, self._with_news(chunk), fit.kinds, self._count)
+                time.sleep(_GAP_SECONDS)
 
     def _with_news(self, chunk: list[Record]) -> list[Record]:
         """Without the labels that items have already: an export that comes back is no second opinion."""

@@ -109,9 +109,11 @@ def _dispatch(services: Services, plan: Plan, patient: bool) -> None:
 
 def _due(services: Services, plan: Plan, patient: bool) -> Iterator[Piece]:
     recently, asked = time.time() - PAUSE_SECONDS, Counter[str]()
+    # A retrain after each chunk of a file would hold up other projects'. A finished batch still asks for one.
+    importing = any(kind == "ingest" for kind, _ in plan.owed)
     for piece, goal in plan.owed.items():
         kind, progress = piece[0], plan.of(*piece)
-        pausing = patient and kind == "train" and plan.project.changed_at > recently
+        pausing = kind == "train" and (importing or (patient and plan.project.changed_at > recently))
         just_failed = progress.error and progress.attempted == goal and progress.ended_at > recently
         # A retrain ends by ranking.
         superseded = kind == "rank" and _is_running(services, plan, ("train", 0))

@@ -15,6 +15,18 @@ def of_item(connection: Connection, project_id: int, position: int) -> Sequence[
     return connection.execute(query.order_by(labels.c.id)).mappings().all()
 
 
+def between(connection: Connection, project_id: int, span: range) -> dict[int, list[RowMapping]]:
+    """As `of_item`, by position, for the items in a span that have a history."""
+    query = select(labels, users.c.name.label("user")).join(users)
+    query = query.where(
+        labels.c.project_id == project_id, labels.c.position.between(span.start, span.stop - 1)
+    )
+    found: dict[int, list[RowMapping]] = {}
+    for row in connection.execute(query.order_by(labels.c.position, labels.c.id)).mappings():
+        found.setdefault(row["position"], []).append(row)
+    return found
+
+
 def recent_votes(connection: Connection, project_id: int, user_id: int, limit: int) -> Sequence[Any]:
     """A user's newest votes: the item's id and data, the classes, and the time."""
     query = (
@@ -28,12 +40,16 @@ def recent_votes(connection: Connection, project_id: int, user_id: int, limit: i
 
 def voted_by(connection: Connection, project_id: int, user_id: int, span: range) -> Sequence[int]:
     query = select(votes.c.position).filter_by(project_id=project_id, user_id=user_id)
-    return connection.execute(query.where(votes.c.position.between(span.start, span.stop - 1))).scalars().all()
+    return (
+        connection.execute(query.where(votes.c.position.between(span.start, span.stop - 1))).scalars().all()
+    )
 
 
 def flagged(connection: Connection, project_id: int, span: range) -> Sequence[int]:
     query = select(labels.c.position).filter_by(project_id=project_id, action="flag")
-    return connection.execute(query.where(labels.c.position.between(span.start, span.stop - 1))).scalars().all()
+    return (
+        connection.execute(query.where(labels.c.position.between(span.start, span.stop - 1))).scalars().all()
+    )
 
 
 def by_user(connection: Connection, project_id: int) -> Sequence[RowMapping]:
@@ -51,7 +67,11 @@ def by_user(connection: Connection, project_id: int) -> Sequence[RowMapping]:
         .join(users, users.c.id == votes.c.user_id)
         .where(votes.c.project_id == project_id)
     )
-    return connection.execute(query.group_by(users.c.name).order_by(labeled.desc(), users.c.name)).mappings().all()
+    return (
+        connection.execute(query.group_by(users.c.name).order_by(labeled.desc(), users.c.name))
+        .mappings()
+        .all()
+    )
 
 
 def by_minute(connection: Connection, project_id: int) -> dict[int, int]:
