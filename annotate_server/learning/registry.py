@@ -11,7 +11,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.learning.protocols import Model, Strategy
 
 _MODELS = {
-    "auto": "models.logistic:Logistic",
+    "auto": "auto.model:AutoModel",
     "logistic": "models.logistic:Logistic",
     "naive-bayes": "models.naive_bayes:NaiveBayes",
     "forest": "models.trees:Forest",
@@ -23,7 +23,7 @@ _MODELS = {
     "spectral": "models.starters:Spectral",
 }
 _STRATEGIES = {
-    "auto": "strategies.uncertainty:Margin",
+    "auto": "auto.strategy:AutoStrategy",
     "random": "strategies.ranking:Random",
     "least-confidence": "strategies.uncertainty:LeastConfidence",
     "margin": "strategies.uncertainty:Margin",

@@ -1,0 +1,135 @@
+"""Members that go by how near an item is to the labeled ones."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from annotate_server.learning.auto.ridge import EXACT, solve
+from annotate_server.learning.auto.views import Views
+from annotate_server.learning.features import Floats, Integers
+
+FOCUS_COLUMNS = 100
+
+
+class Landmarks:
+    """The labeled rows that carry a coefficient. Members on one view share them, and their distances."""
+
+    def __init__(self, view: str, rows: Floats) -> None:
+        self.view, self.rows = view, rows
+
+    def distances(self, views: Views) -> Floats:
+        if self not in views.shared:
+            views.shared[self] = squared_distances(views.matrices[self.view], self.rows)
+        return views.shared[self]
+
+
+@dataclass
+class KernelRidge:
+    """Ridge regression with a Gaussian kernel or, if `peaked`, a Laplace kernel on one dense view.
+
+    Past `EXACT` labels only that many carry a coefficient (the subset of regressors; Wahba 1990), which makes
+    the cost linear in the labels.
+    """
+
+    name: str
+    view: str
+    sharpness: float
+    penalty: float
+    peaked: bool = False
+    exact = True
+
+    def fit(self, views: Views, targets: Floats) -> Self:
+        x = views.matrices[self.view]
+        if self.view not in views.shared:
+            views.shared[self.view] = Landmarks(
+                self.view, x[_spread_over_classes(targets)] if len(x) > EXACT else x
+            )
+        self.landmarks = views.shared[self.view]
+        if len(x) > EXACT:
+            self._fit_low_rank(views, targets)
+        else:
+            products = views.products(self.view)
+            lengths = products.diagonal()
+            kernel = self._kernel((lengths[:, None] + lengths - 2 * products).clip(min=0))
+            self.coefficients, self.left_out = solve(kernel, targets, self.penalty)
+            self.intercept = self.coefficients.sum(axis=0)
+        self.coefficients = self.coefficients.astype(np.float32)
+        return self
+
+    def scores(self, views: Views) -> Floats:
+        return self._kernel(self.landmarks.distances(views)) @ self.coefficients + self.intercept
+
+    def _kernel(self, distances: Floats) -> Floats:
+        exponents = -self.sharpness * (np.sqrt(distances) if self.peaked else distances)
+        # The floor keeps out subnormal numbers, which are slow.
+        return np.exp(exponents.clip(min=-30, out=exponents), out=exponents)
+
+    def _fit_low_rank(self, views: Views, targets: Floats) -> None:
+        self.intercept, rows = targets.mean(axis=0), self.landmarks.rows
+        system = self.penalty * self._kernel(squared_distances(rows, rows)).astype(float)
+        system.flat[:: EXACT + 1] += 1e-2 * self.penalty  # duplicates among the landmarks make it singular
+        moments, start = np.zeros((EXACT, targets.shape[1])), 0
+        for chunk in views.chunks():
+            kernel = self._kernel(self.landmarks.distances(chunk)).astype(float)
+            system += kernel.T @ kernel
+            moments += kernel.T @ (targets[start : start + len(chunk)] - self.intercept)
+            start += len(chunk)
+        self.coefficients = np.linalg.solve(system, moments)
+
+
+@dataclass
+class FocusedRidge:
+    """A Laplace kernel on the columns that correlate best with a class, each stretched by that correlation.
+
+    The stretch has seen every label, so `left_out` is a little too good. It serves to tune, never to estimate.
+    """
+
+    name: str
+    view: str
+    penalty: float
+    exact = False
+
+    def fit(self, views: Views, targets: Floats) -> Self:
+        x = views.matrices[self.view]
+        centered, classes = x - x.mean(axis=0), (targets - targets.mean(axis=0)).astype(np.float32)
+        spreads = row_norms(centered.T, squared=True) + 1e-9
+        explained = (np.square(centered.T @ classes) / (row_norms(classes.T, squared=True) + 1e-9)).max(
+            axis=1
+        )
+        self.columns = np.sort(np.argsort(-explained, kind="stable")[:FOCUS_COLUMNS])
+        self.stretch = np.sqrt(
+            len(x) * (explained / spreads)[self.columns] / (explained[self.columns].sum() + 1e-9)
+        )
+        self.ridge = KernelRidge(self.name, self.view, 0.7, self.penalty, peaked=True).fit(
+            self._focused(views), targets
+        )
+        return self
+
+    @property
+    def left_out(self) -> Floats:
+        return self.ridge.left_out
+
+    def scores(self, views: Views) -> Floats:
+        return self.ridge.scores(self._focused(views))
+
+    def _focused(self, views: Views) -> Views:
+        return Views({self.view: views.matrices[self.view].take(self.columns, axis=1) * self.stretch})
+
+
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    distances = rows @ (-2 * others).T
+    distances += row_norms(rows, squared=True)[:, None]
+    distances += row_norms(others, squared=True)
+    return distances.clip(min=0, out=distances)
+
+
+def _spread_over_classes(targets: Floats) -> Integers:
+    """`EXACT` random rows, as many of each class as it has to give."""
+    shuffled = np.random.default_rng(0).permutation(len(targets))
+    y = targets.argmax(axis=1)[shuffled]
+    turns = np.empty(len(y), int)
+    for value in np.unique(y):
+        turns[y == value] = np.arange((y == value).sum())
+    return shuffled[np.argsort(turns, kind="stable")[:EXACT]]

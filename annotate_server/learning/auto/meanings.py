@@ -1,0 +1,36 @@
+"""Two ways to see an encoder's vectors, both shaped by the unlabeled pool."""
+
+import numpy as np
+
+from annotate_server.learning.features import Features, Floats
+from annotate_server.learning.matrices import with_length
+
+ANCHORS = 2_500
+NEIGHBORS = 8
+PULL = 1.5  # of the neighbors' mean, against the item's own vector
+CHUNK = 1_000
+
+
+class Meanings:
+    """Centers the vectors, and averages each with its neighbors in the pool, so that a label reaches further.
+
+    The average is one step of graph convolution (Wu and others, 2019). Cost: items times `ANCHORS`.
+    """
+
+    def __init__(self, pool: Features) -> None:
+        self.center = pool.vectors.sum(axis=0) / max(len(pool), 1)
+        distinct = np.unique(pool.digests, return_index=True)[1][:ANCHORS]
+        self.anchors = with_length(pool.vectors[distinct] - self.center).astype(np.float16)
+
+    def views(self, features: Features) -> dict[str, Floats]:
+        own = with_length(features.vectors - self.center)
+        pulled, anchors = own.copy(), self.anchors.astype(np.float32)
+        for start in range(0, len(own), CHUNK) if len(anchors) > 4 * NEIGHBORS else ():
+            similar = own[start : start + CHUNK] @ anchors.T
+            # An item of the pool must not be its own neighbor, since a new item can't be.
+            similar[similar > 0.999] = -1
+            for _ in range(NEIGHBORS):
+                nearest = similar.argmax(axis=1)
+                similar[np.arange(len(similar)), nearest] = -1
+                pulled[start : start + CHUNK] += PULL / NEIGHBORS * anchors[nearest]
+        return {"meaning": own, "topic": with_length(pulled)}

@@ -1,0 +1,61 @@
+"""Which models the blend chooses from."""
+
+from typing import Protocol, Self
+
+from annotate_server.learning.auto.kernels import FocusedRidge, KernelRidge
+from annotate_server.learning.auto.ridge import EXACT, LinearRidge
+from annotate_server.learning.auto.trees import BoostedTrees, ExtraTrees
+from annotate_server.learning.auto.views import Views
+from annotate_server.learning.features import Floats
+
+MOST_BOOSTED = 1_000  # classes times columns
+
+
+class Member(Protocol):
+    """Predicts targets: one-hot rows, less their mean.
+
+    Up to `EXACT` labels a fitted member also has `left_out`: its scores for each training row without that row.
+    """
+
+    name: str
+    exact: bool
+    """Whether a row's label has no part at all in its own row of `left_out`."""
+
+    def fit(self, views: Views, targets: Floats) -> Self: ...
+
+    def scores(self, views: Views) -> Floats: ...
+
+
+def candidates(views: Views, n_classes: int, seed: int) -> list[Member]:
+    """The members that suit these views, unfitted. No label has a part in the choice."""
+    has, members = views.matrices, list[Member]()
+    if "columns" in has:
+        members += [
+            LinearRidge("linear model", {"columns": 1}, 0.3),
+            KernelRidge("wide kernel", "columns", 0.25, 0.15),
+            KernelRidge("medium kernel", "columns", 1.0, 0.1),
+            KernelRidge("narrow kernel", "columns", 2.5, 0.05),
+            FocusedRidge("kernel on the telling columns", "columns", 0.2),
+            ExtraTrees("extra trees", seed),
+        ]
+        if len(views) > EXACT and n_classes * max(has["columns"].shape[1], 100) <= MOST_BOOSTED:
+            members.append(BoostedTrees("boosted trees", seed))
+    if "steps" in has:
+        members += [
+            LinearRidge("additive model", {"steps": 0.5}, 0.3),
+            KernelRidge("kernel on ranks", "steps", 0.75, 0.05),
+        ]
+    if "words" in has:
+        members += [LinearRidge("words", {"phrasing": 1}, 0.2), LinearRidge("rare words", {"words": 1}, 0.2)]
+    if "characters" in has:
+        members.append(LinearRidge("character n-grams", {"characters": 1}, 0.2))
+    if "meaning" in has:
+        members += [
+            LinearRidge("encoder with neighbors", {"topic": 1}, 0.7),
+            KernelRidge("kernel on the encoder", "meaning", 0.5, 0.07),
+            KernelRidge("kernel on the encoder with neighbors", "topic", 0.75, 0.1),
+        ]
+    joint = [name for name in ("columns", "phrasing", "characters", "topic") if name in has]
+    if len(joint) > 1:
+        members.append(LinearRidge("all features together", dict.fromkeys(joint, 1 / len(joint)), 0.1))
+    return members

@@ -1,0 +1,104 @@
+"""The model `auto`."""
+
+import copy
+import math
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+
+from annotate_server.learning.auto.blend import Blend
+from annotate_server.learning.auto.views import Space, Views
+from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.learning.protocols import TrainingSet
+
+POOL_READ = 2_000
+FEWEST_FOLDS, MOST_FOLDS = 2, 5
+
+
+class AutoModel:
+    """A calibrated blend of several model families, weighted anew at every fit.
+
+    A pickled copy leaves its training set behind: it predicts, but has no `without` or held-out predictions.
+    """
+
+    uses_vectors = True
+
+    def fit(self, data: TrainingSet) -> Self:
+        self.n_classes, self.seed = data.n_classes, data.seed
+        self.space = Space.of(data.pool)
+        self._pool = self.space.views(data.pool.sample(POOL_READ))
+        return self._learn(self.space.views(data.features)[:], data.y)
+
+    def predict_proba(self, features: Features) -> Floats:
+        if not len(features):
+            return np.empty((0, self.n_classes))
+        return self.blend.probabilities(self.space.views(features))
+
+    def decide(self, probabilities: Floats) -> Integers:
+        """Classes that come in the shares that the probabilities imply, so that rare ones are not passed over."""
+        return self.blend.decide(probabilities)
+
+    def weighted(self, probabilities: Floats) -> Floats:
+        """The probabilities as `decide` weighs them: the largest of a row wins."""
+        weighted = (probabilities + 1e-12) * self.blend.factors
+        return weighted / weighted.sum(axis=1, keepdims=True)
+
+    def without(self, rows: Integers) -> Self:
+        kept = np.delete(np.arange(len(self._y)), rows)
+        other = copy.copy(self)
+        other._pool = self._pool
+        return other._learn(self._views[kept], self._y[kept])
+
+    def held_out_proba(self, rows: Integers) -> Floats:
+        return self._held_out(rows)[1]
+
+    def held_out_decisions(self, rows: Integers) -> Integers:
+        return self._held_out(rows)[0]
+
+    def describe(self) -> dict[str, Any]:
+        """The members by weight, and why, as plain JSON values."""
+        standings = sorted(self.blend.standings, key=lambda standing: -standing.weight)
+        reason = (
+            f"The weights are those that best predicted {self.blend.checks} labels left out of training; "
+            f"the largest, {standings[0].weight:.0%}, went to: {standings[0].name}"
+        )
+        encoder = self.space.meanings is not None
+        if self.space.terms and not encoder:
+            reason += "; text is read as n-grams only, since no encoder's vectors were there"
+        return {
+            "members": [asdict(standing) for standing in standings],
+            "reason": f"{reason}.",
+            "encoder": encoder,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _learn(self, views: Views, y: Integers) -> Self:
+        self._views, self._y = views, y
+        self._answers: dict[bytes, tuple[Integers, Floats]] = {}
+        self.blend = Blend(views, y, self.n_classes, self._pool, self.seed)
+        self._left_out, self.blend.left_out = self.blend.left_out, {}
+        return self
+
+    def _held_out(self, rows: Integers) -> tuple[Integers, Floats]:
+        """Members leave out one row. All that is tuned comes from a blend that never saw the row's fold.
+
+        Cost: two to five fits, each of which leaves out about a tenth of the labels if it can.
+        """
+        rows = np.asarray(rows, np.intp)
+        if rows.tobytes() not in self._answers:
+            classes, probabilities = (
+                np.zeros(len(rows), np.intp),
+                np.full((len(rows), self.n_classes), 1 / self.n_classes),
+            )
+            folds = np.clip(math.ceil(8 * len(rows) / len(self._y)), FEWEST_FOLDS, MOST_FOLDS)
+            for start in range(min(folds, len(rows)) if len(self._y) > 1 else 0):
+                fold = rows[start::folds]
+                blend = self.without(fold).blend
+                given = {name: scores[fold] for name, scores in self._left_out.items()}
+                probabilities[start::folds] = blend.probabilities(self._views[fold], given)
+                classes[start::folds] = blend.decide(probabilities[start::folds])
+            self._answers[rows.tobytes()] = classes, probabilities
+        return self._answers[rows.tobytes()]

@@ -1,0 +1,53 @@
+"""The strategy `auto`."""
+
+from typing import Self
+
+import numpy as np
+
+from annotate_server.learning.auto.diversity import covering, places
+from annotate_server.learning.auto.views import Space
+from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.learning.protocols import Situation
+
+DUPLICATE = -1.0  # the score of a copy of a labeled item; all others are from 0 to 1
+SHORTLIST = 15  # batches
+MOST_COMPARED = 1_000
+MOST_SPREAD = 60
+LABELED_READ = 300
+
+
+class AutoStrategy:
+    """Explores the pool until there is a model, and then spreads its picks over the smallest margins."""
+
+    def fit(self, situation: Situation) -> Self:
+        data = situation.data
+        self.model, self.batch_size = situation.model, situation.batch_size
+        self.seed = [data.seed % 2**63, len(data.y)]
+        self.space, self.labeled = Space.of(data.pool), np.unique(data.features.digests)
+        self.exploring = self.model is None
+        self.covered = places(self.space.views(data.features.sample(LABELED_READ * self.exploring)))
+        return self
+
+    def score(self, features: Features) -> Floats:
+        if self.model is None or self.exploring or not len(features):
+            scores = np.random.default_rng([*self.seed, int(features.digests.sum())]).random(len(features))
+        else:
+            probabilities = self.model.predict_proba(features)
+            if hasattr(self.model, "weighted"):
+                probabilities = self.model.weighted(probabilities)
+            second, first = np.sort(probabilities, axis=1)[:, -2:].T
+            scores = 1 - (first - second)
+        return np.where(np.isin(features.digests, self.labeled), DUPLICATE, scores)
+
+    def order(self, features: Features, scores: Floats, size: int) -> Integers:
+        ranked = np.argsort(-scores, kind="stable")
+        fresh = np.zeros(len(ranked), bool)
+        fresh[np.unique(features.digests[ranked], return_index=True)[1]] = True
+        fresh &= ~np.isin(features.digests[ranked], self.labeled)
+        ranked, copies = ranked[fresh], ranked[~fresh]
+        shortlist = ranked[
+            : MOST_COMPARED if self.exploring else min(SHORTLIST * self.batch_size, MOST_COMPARED)
+        ]
+        points = places(self.space.views(features.take(shortlist)))
+        head = covering(points, self.covered, min(size, MOST_SPREAD), 2 if len(self.covered) else 0)
+        return np.concatenate([ranked[head], np.delete(ranked, head), copies])[:size]
