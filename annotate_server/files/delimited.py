@@ -9,7 +9,7 @@ from pathlib import Path
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
 from annotate_server.files.decoding import file_encoding, read_lines
-from annotate_server.files.header import below_header
+from annotate_server.files.header import below_header, has_usual_name
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source
 from annotate_server.learning.names import fold
 
@@ -22,11 +22,15 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
 def read_delimited(path: Path, options: ReadOptions, report: ReadReport) -> Source:
     encoding = file_encoding(path, options.encoding, report)
     head = _head(read_lines(path, encoding))
+    if head and head[0].startswith("PK\x03\x04"):
+        raise InvalidInput("The file is a workbook or a zip, whatever its name says. Set the option format.")
     hint = head[0].strip('"\n') if head else ""
     hinted = hint[4] if len(hint) == 5 and hint.lower().startswith("sep=") else None
     delimiter = _NAMED.get(options.delimiter or "", options.delimiter) or hinted
     if delimiter is None:
         delimiter = _header_delimiter(head[max(0, (options.header_row or 0) - 1) :])
+        if delimiter == "," and options.header_row is None:
+            _refuse_prose(head, options)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InvalidInput(f"The option delimiter must be one character, tab or none, not {delimiter!r}.")
     report.delimiter = "none" if delimiter == _NONE else delimiter
@@ -61,6 +65,17 @@ def _header_delimiter(head: list[str]) -> str:
             if (on_top or rows > len(widths) / 2) and (rows + on_top, width) > best:
                 best, choice = (rows + on_top, width), delimiter
     return choice
+
+
+def _refuse_prose(head: list[str], options: ReadOptions) -> None:
+    """A name above sentences with commas has the shape of a title above a table."""
+    first, second = [*head, ""][:2]
+    like_prose = "," not in first and first.strip() and second.count(",") == second.count(", ") > 0
+    if like_prose and not has_usual_name([*second.split(",")], options):
+        raise InvalidInput(
+            "Row 1 could be the name of the only column, or a title above a table. "
+            "Set the option delimiter to none for one column, or else set header_row."
+        )
 
 
 def _split(lines: Iterable[str], delimiter: str, quotes: bool) -> Iterator[Line]:

@@ -26,7 +26,7 @@ def below_header(lines: Iterator[Line], options: ReadOptions, report: ReadReport
     else:
         if options.header_row and (not head or head[0][0] != options.header_row):
             raise InvalidInput(f"The option header_row names row {options.header_row}, which is empty.")
-        position = 0 if options.header_row else _find_header(head, options)
+        position = 0 if options.header_row else _find_header(head, options, report)
         for number, _ in head[:position]:
             report.pass_over(number, "above the header")
         (report.header_row, cells), head = head[position], head[position + 1 :]
@@ -65,17 +65,21 @@ def _numbers(cells: list[Value]) -> list[float]:
     return [number for cell in cells if not math.isnan(number := as_number(cell))]
 
 
-def _find_header(head: list[Line], options: ReadOptions) -> int:
-    """The header's position. Titles and remarks above it are narrower than the table."""
+def _find_header(head: list[Line], options: ReadOptions, report: ReadReport) -> int:
+    """The header's position. Titles and remarks above it are narrower than the table, or end in a gap."""
     filled = [_filled(cells) for _, cells in head]
     width = median_high(filled)
+    empty = [row for entry in report.passed_over if entry.reason == "empty" for row in entry.rows]
+    gaps = [position for position in range(1, len(head)) if head[position][0] - 1 in empty]
     for position, (_, cells) in enumerate(head[:20]):
         widest_so_far = filled[position] > max(filled[:position], default=width / 2)
-        if widest_so_far and has_usual_name(cells, options) and not _numbers(cells):
+        named, after_gap = has_usual_name(cells, options), gaps[:1] == [position] and position + 1 not in gaps
+        likely = (named and (widest_so_far or after_gap)) or (after_gap and widest_so_far and position > 1)
+        if likely and not _numbers(cells):
             return position
     for position, (number, cells) in enumerate(head[:-1]):
         remark = str(cells[0]).startswith("#") and filled[position] < width
-        set_apart = filled[position] == 1 < filled[position + 1] and head[position + 1][0] > number + 1
+        set_apart = filled[position] == 1 < filled[position + 1] and position + 1 in gaps
         # A table saved with its index has a header that lacks only the first name.
         indexed = cells[0] is None and filled[position] == len(cells) - 1 and position == 0
         if indexed or not (remark or set_apart or filled[position] <= width / 2):
@@ -90,7 +94,8 @@ def _refuse_data(number: int, cells: list[Value], below: list[list[Value]]) -> N
     numbers = _numbers(cells)
     counts_up = len(numbers) > 1 and numbers == [numbers[0] + step for step in range(len(numbers))]
     recurs = any(a is not None and a == b for row in below for a, b in zip(cells, row, strict=False))
-    if not counts_up and (recurs or len(numbers) > _filled(cells) / 2):
+    years = len(numbers) > 1 and all(number in range(1900, 2100) for number in numbers)
+    if not (counts_up or years) and (recurs or len(numbers) > _filled(cells) / 2):
         raise InvalidInput(
             f"Row {number} looks like an item, not like column names. Set the option header_row to 0 "
             f"if the file has no header, or to the header's row, even if that is {number}."

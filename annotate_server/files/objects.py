@@ -65,7 +65,9 @@ def _document(text: str) -> Iterable[tuple[int, Any]]:
     elif len(values) == 1 and isinstance(values[0], dict):
         parts = values[0].values()
         lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
-        if len(lists) == 1:
+        if "text" in map(fold, values[0]):
+            pass  # one item, whatever lists it has
+        elif len(lists) == 1:
             values = lists[0]
         elif lists or all(isinstance(part, dict | list) for part in parts):
             raise InvalidInput(

@@ -64,7 +64,7 @@ def _objects(path: Path, options: ReadOptions) -> Iterator[dict[str, Any]]:
                     }
         except duckdb.OutOfMemoryException:
             raise TooLarge("The file's row groups need more than 1 GB. Save it with smaller ones.") from None
-        except duckdb.Error as error:
+        except (duckdb.Error, RuntimeError) as error:  # the latter for a name that is not UTF-8
             cause = str(error).splitlines()[0].replace(str(link), "file")
             raise InvalidInput(f"The file is not Parquet, or is damaged ({cause}).") from None
 
