@@ -11,6 +11,13 @@ _POLICY = (
 )
 
 
+@blueprint.get("/")
+def index() -> Response:
+    """Every page but the API's docs. With this policy the browser refuses to turn any string into markup."""
+    policy = f"{_POLICY}; require-trusted-types-for 'script'"
+    return Response(render_template("index.html"), headers={"Content-Security-Policy": policy})
+
+
 @blueprint.get("/docs")
 def docs() -> str:
     return render_template("docs.html")
@@ -18,7 +25,7 @@ def docs() -> str:
 
 @blueprint.after_app_request
 def guard(reply: Response) -> Response:
-    reply.headers["Content-Security-Policy"] = _POLICY
+    reply.headers.setdefault("Content-Security-Policy", _POLICY)
     reply.headers["X-Content-Type-Options"] = "nosniff"
     reply.headers["Referrer-Policy"] = "no-referrer"
     reply.headers.setdefault("Cache-Control", "no-store")

@@ -1,0 +1,39 @@
+// What is at hand while labeling: the guidelines, the classes' descriptions and one's recent labels.
+
+import { excerpt } from "../components/item.js";
+import { badge } from "../components/surfaces.js";
+import { h, live, name } from "../core/dom.js";
+
+export function guidance({ guidelines, class_descriptions }) {
+  const described = Object.entries(class_descriptions);
+  return [
+    guidelines && h("p.text", guidelines),
+    described.length > 0 &&
+      h("dl.glossary", described.map(([label, text]) => [h("dt", name(label)), h("dd.text", text)])),
+  ].filter(Boolean);
+}
+
+export function sidebar(desk) {
+  const guide = live(h("section.card.guide", { "aria-label": "Guidelines", tabindex: 0 }), (texts) => {
+    const content = guidance(texts);
+    return content.length > 0 && [h("h2", "Guidelines"), content];
+  });
+  const entry = (each) => {
+    const attributes = { type: "button", "aria-current": each === desk.correcting, onclick: () => desk.correct(each) };
+    const answer = each.label === null ? badge("Skipped") : badge(name(each.label), "accent");
+    return h("li", h("button", attributes, excerpt(each.item.data), answer));
+  };
+  const recent = live(h("section.card.recent"), () => [
+    h("h2", "Your recent labels"),
+    h("p.hint", desk.recent.length ? "Choose one to correct it." : "They will be listed here, to correct."),
+    h("ol", desk.recent.map(entry)),
+  ]);
+  return {
+    element: h("aside.sidebar", guide, recent),
+    update() {
+      const { guidelines, class_descriptions } = desk.project;
+      guide.show({ guidelines, class_descriptions }).hidden = !guide.hasChildNodes();
+      recent.show(desk.recent.map(({ item, label }) => [item.id, label]), desk.correcting?.item.id);
+    },
+  };
+}

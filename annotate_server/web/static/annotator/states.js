@@ -1,0 +1,27 @@
+// What to say when there is no item to show, and how the model is doing.
+
+import { status } from "../components/surfaces.js";
+import { count } from "../core/format.js";
+
+/** Returns a title and a sentence. */
+export function whyNoItem({ counts, archived }, { status: said, error }) {
+  if (archived) return ["This project is archived", "It takes no more labels unless an admin restores it."];
+  if (error) return ["No more items for now", `${error.message} This page keeps trying.`];
+  if (said === "ok") return ["Fetching the next items", "One moment."];
+  if (said === "waiting" && !counts.items) return ["No items yet", "They will appear here as soon as they are added."];
+  if (said === "waiting") {
+    return [
+      "Others hold the rest",
+      "What is left is with other annotators, or still being imported. Any item that comes free will appear here.",
+    ];
+  }
+  const left = counts.items - counts.labeled;
+  return ["Finished", left > 0 ? `Nothing is left for you, apart from ${count(left, "skipped item")}.` : "Every item has a label. Thank you."];
+}
+
+export function modelStatus({ model_version, labels_used, busy, error }) {
+  if (error) return status("Learning is held up; your labels still count", "warn");
+  if (busy) return status("The model is learning", "accent");
+  if (!model_version) return status("The model starts once two classes have labels");
+  return status(`Model ${model_version} learned from ${count(labels_used, "label")}`, "good");
+}

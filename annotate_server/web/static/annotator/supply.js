@@ -1,0 +1,62 @@
+// The items that this annotator holds. More are fetched before they run out, so the next one never waits.
+
+import { api, projectPath } from "../core/api.js";
+import { outbox } from "../core/outbox.js";
+
+const LARGEST_BATCH = 1000;
+
+export class Supply {
+  items = [];
+  /** What the server last said: "ok", "waiting" or "finished". */
+  status = "ok";
+  error = null;
+  #fetchedAt = 0;
+  /** While a request is out: the items that were answered (true) or taken back (false), which it may not know. */
+  #overtaken = null;
+  #again = false;
+
+  constructor(project, onChange) {
+    Object.assign(this, { project, onChange });
+  }
+
+  remove(id) {
+    this.items = this.items.filter((item) => item.id !== id);
+    this.#overtaken?.set(id, true);
+  }
+
+  putBack(item) {
+    this.items = [item, ...this.items.filter((each) => each.id !== item.id)];
+    this.#overtaken?.set(item.id, false);
+  }
+
+  /** Few are held, since items that were picked long ago teach the model less. */
+  async topUp() {
+    const { name, batch_size, lease_seconds } = this.project;
+    const isLow = this.items.length <= Math.min(8, Math.max(3, batch_size / 2));
+    const isStale = Date.now() - this.#fetchedAt > (lease_seconds * 1000) / 2;
+    if (!isLow && !isStale) return;
+    if (this.#overtaken) return void (this.#again = true);
+    const unsent = outbox.waiting.filter((entry) => entry.project === name && entry.label.action !== "flag");
+    const overtaken = new Map(unsent.map(({ label }) => [label.item, label.action !== "undo"]));
+    // Open leases count toward the size, and those of unsent answers are still open.
+    const size = [...overtaken.values()].filter(Boolean).length + this.items.length + (isLow ? batch_size : 0);
+    [this.#overtaken, this.#again] = [overtaken, false];
+    try {
+      this.#take(await api.post(`${projectPath(name)}/batches`, { size: Math.min(size, LARGEST_BATCH) }), overtaken);
+    } catch (error) {
+      this.error = error;
+    }
+    this.#overtaken = null;
+    this.onChange();
+    if (this.#again && !this.error) await this.topUp();
+  }
+
+  /** Items whose lease went to someone else are dropped, but never the one on the screen. */
+  #take(batch, overtaken) {
+    const leased = new Set(batch.items.map((item) => item.id));
+    const kept = this.items.filter((item, at) => at === 0 || leased.has(item.id) || overtaken.has(item.id));
+    const known = new Set(kept.map((item) => item.id));
+    this.items = [...kept, ...batch.items.filter((item) => !known.has(item.id) && !overtaken.get(item.id))];
+    [this.status, this.error, this.#fetchedAt] = [batch.status, null, Date.now()];
+  }
+}

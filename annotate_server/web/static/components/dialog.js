@@ -1,0 +1,26 @@
+// Modal dialogs. The browser traps the focus, closes them on Escape and gives the focus back.
+
+import { h, newId } from "../core/dom.js";
+import { button, form, submit } from "./controls.js";
+
+export function openDialog(title, ...content) {
+  const heading = h("h2", { id: newId() }, title);
+  const dismiss = button("×", () => dialog.close(), "quiet.dismiss", { "aria-label": "Close" });
+  const dialog = h("dialog", { "aria-labelledby": heading.id, onclose: () => dialog.remove() });
+  dialog.append(h("div.stack", heading, content), dismiss);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** A form in a dialog. It closes once `action` succeeds, and shows the cause if that fails. */
+export function ask({ title, content, confirm, danger = false, action }) {
+  const cancel = button("Cancel", () => dialog.close());
+  const buttons = h("div.row.end", cancel, submit(confirm, danger ? "danger" : "primary"));
+  const act = async () => {
+    await action();
+    dialog.close();
+  };
+  const dialog = openDialog(title, form(act, content, buttons));
+  return dialog;
+}

@@ -1,0 +1,37 @@
+// What content sits on. A `tone` is "good", "warn", "bad", "accent" or nothing.
+
+import { h } from "../core/dom.js";
+
+export function pageHead(title, intro, ...actions) {
+  return h("div.page-head", h("div", h("h1", title), intro && h("p.muted", intro)), h("div.row", actions));
+}
+
+export const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
+
+export const notice = (content, tone = "") => h("div.notice", { "data-tone": tone }, content);
+
+export const badge = (content, tone = "") => h("span.badge", { "data-tone": tone }, content);
+
+export const status = (content, tone = "") => h("span.status", { "data-tone": tone }, content);
+
+/** With a `value` of null, the bar only shows that work goes on. */
+export const progress = (value, max, label) => h("progress", { max: max || 1, value, "aria-label": label });
+
+export function emptyState(title, text, ...actions) {
+  return h("div.empty", h("h1", title), h("p.muted", text), h("div.row", actions));
+}
+
+/** `pairs` are `[term, description]`. Those that are false are left out. */
+export function facts(pairs) {
+  return h("dl.facts", pairs.filter(Boolean).map(([term, text]) => h("div", h("dt", term), h("dd", text))));
+}
+
+/** Each column is `{ title, cell(row), kind }`, and its `kind` is "number", "wide", "actions" or nothing. */
+export function table(label, columns, rows) {
+  const head = ({ title, kind }) =>
+    h("th", { scope: "col", class: kind }, kind === "actions" ? h("span.unseen", title) : title);
+  const line = (row) => h("tr", columns.map(({ cell, kind }) => h("td", { class: kind }, [cell(row)])));
+  return scroller(label, h("table", h("thead", h("tr", columns.map(head))), h("tbody", rows.map(line))));
+}
+
+export const scroller = (label, content) => h("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, content);

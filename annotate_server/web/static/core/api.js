@@ -1,0 +1,96 @@
+// Calls to the public API, as the signed-in user. Addresses are relative, so a path prefix is fine.
+
+const PATIENCE_MS = 30_000;
+
+export class ApiError extends Error {
+  /** `status` is 0 when no answer came. */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+
+  /** Whether the same request may work later, unchanged. */
+  get passing() {
+    return [0, 401, 408, 429].includes(this.status) || this.status >= 500;
+  }
+}
+
+/** Fires "change" when `user` or `lapsed` changes. */
+export const session = Object.assign(new EventTarget(), { user: null, lapsed: false });
+
+function setSession(values) {
+  Object.assign(session, values).dispatchEvent(new Event("change"));
+}
+
+export async function signIn(token) {
+  setSession({ user: await send("POST", "session", { token }), lapsed: false });
+}
+
+export async function resumeSession() {
+  try {
+    setSession({ user: await send("GET", "session") });
+  } catch (error) {
+    if (error.status !== 401) throw error;
+  }
+}
+
+export const projectPath = (name) => `projects/${encodeURIComponent(name)}`;
+
+/** The address of a route. Parameters that are empty are left out. */
+export function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  return `api/v1/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
+}
+
+export const api = {
+  get: (path, query) => call("GET", path, undefined, query),
+  post: (path, body = {}) => call("POST", path, body),
+  put: (path, body) => call("PUT", path, body),
+  patch: (path, body) => call("PATCH", path, body),
+  delete: (path, query) => call("DELETE", path, undefined, query),
+};
+
+async function call(...request) {
+  try {
+    const answer = await send(...request).catch(async (error) => {
+      if (error.status === 403 && (await renewProof())) return send(...request);
+      throw error;
+    });
+    if (session.lapsed && request[0] !== "GET") setSession({ lapsed: false });
+    return answer;
+  } catch (error) {
+    if (error.status === 401 && !session.lapsed) setSession({ lapsed: true });
+    throw error;
+  }
+}
+
+/** Another tab may have signed in anew. Its session is taken over only if it is the same person's. */
+async function renewProof() {
+  const now = await send("GET", "session");
+  if (now.name !== session.user.name) throw new ApiError(401, "Someone else has signed in on this browser.");
+  const renewed = now.csrf_token !== session.user.csrf_token;
+  session.user = now;
+  return renewed;
+}
+
+async function send(method, path, body, query) {
+  const upload = body instanceof FormData;
+  const headers = { "X-CSRF-Token": session.user?.csrf_token ?? "" };
+  if (body && !upload) headers["Content-Type"] = "application/json";
+  let reply, text;
+  try {
+    const signal = upload ? null : AbortSignal.timeout(PATIENCE_MS);
+    reply = await fetch(address(path, query), { method, headers, signal, body: upload ? body : JSON.stringify(body) });
+    text = await reply.text();
+  } catch {
+    throw new ApiError(0, "The server can't be reached.");
+  }
+  if (reply.status === 204) return null;
+  // A proxy or a hotel's Wi-Fi may answer in the server's place, and its "200" acknowledges nothing.
+  if (!reply.headers.get("Content-Type")?.includes("json")) {
+    throw new ApiError(reply.ok ? 0 : reply.status, `Something other than the API answered, with ${reply.status}.`);
+  }
+  const answer = JSON.parse(text);
+  if (!reply.ok) throw new ApiError(reply.status, answer.message);
+  return answer;
+}

@@ -1,0 +1,134 @@
+// Every label waits here, in the browser's storage, until the server has acknowledged it.
+//
+// Each has a storage entry of its own, so tabs never overwrite each other. Tabs need no lock either: each sends
+// the oldest entries first, and the server ignores a key that it knows.
+
+import { api, projectPath, session } from "./api.js";
+
+const PREFIX = `annotate:outbox:${location.pathname}:`;
+const MOST_AT_ONCE = 200;
+const LONGEST_PAUSE_MS = 8000;
+
+class Outbox extends EventTarget {
+  /** The error that holds sending up, if any. */
+  obstacle = null;
+  /** Entries that the browser's storage had no room for. They last as long as this tab. */
+  #unstored = new Map();
+  #sending = null;
+  #pause = 0;
+  #timer;
+
+  constructor() {
+    super();
+    addEventListener("online", () => this.send());
+    session.addEventListener("change", () => session.lapsed || this.send());
+    addEventListener("beforeunload", (event) => this.#unstored.size && event.preventDefault());
+    addEventListener("storage", ({ key, oldValue, newValue }) => {
+      if (!key?.startsWith(PREFIX)) return;
+      if (newValue && !oldValue) this.dispatchEvent(new CustomEvent("elsewhere", { detail: JSON.parse(newValue) }));
+      this.#changed();
+      this.#sendIn(LONGEST_PAUSE_MS); // in case that tab is closed first
+    });
+  }
+
+  /** The entries of everyone who used this browser, oldest first. */
+  get all() {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+    const stored = keys.map((key) => JSON.parse(localStorage.getItem(key))).filter(Boolean);
+    return [...stored, ...this.#unstored.values()].sort((a, b) => a.order - b.order);
+  }
+
+  get waiting() {
+    return this.all.filter((entry) => entry.user === session.user?.name && !entry.refusal);
+  }
+
+  get refused() {
+    return this.all.filter((entry) => entry.user === session.user?.name && entry.refusal);
+  }
+
+  get isStored() {
+    return !this.#unstored.size;
+  }
+
+  /** `label` is one entry of the body of `POST labels`, without its key. */
+  add(project, label) {
+    // Sending a refused answer later must not overwrite this newer one.
+    const replaces = (old) => old.item === label.item && (old.action === "flag") === (label.action === "flag");
+    this.refused.filter((old) => old.project === project && replaces(old.label)).forEach((old) => this.#remove(old));
+    const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const order = Math.max(Date.now(), (this.all.at(-1)?.order ?? 0) + 1);
+    this.#put({ user: session.user.name, project, order, label: { ...label, key } });
+    this.#changed();
+    if (!this.obstacle) this.send();
+  }
+
+  retryRefused() {
+    this.refused.forEach((entry) => this.#put({ ...entry, refusal: null }));
+    this.#changed();
+    return this.send();
+  }
+
+  discardRefused() {
+    this.refused.forEach((entry) => this.#remove(entry));
+    this.#changed();
+  }
+
+  /** Resolves when all is sent, or sending is held up. */
+  send() {
+    return (this.#sending ??= this.#drain().finally(() => (this.#sending = null)));
+  }
+
+  async #drain() {
+    try {
+      for (let waiting; (waiting = this.waiting).length; ) {
+        await this.#deliver(waiting.filter((entry) => entry.project === waiting[0].project).slice(0, MOST_AT_ONCE));
+      }
+      [this.obstacle, this.#pause] = [null, 0];
+    } catch (error) {
+      this.obstacle = error;
+      this.#pause = Math.min(LONGEST_PAUSE_MS, this.#pause * 2 || 500);
+      this.#sendIn(this.#pause);
+    }
+    this.#changed();
+  }
+
+  async #deliver(entries) {
+    try {
+      await api.post(`${projectPath(entries[0].project)}/labels`, { labels: entries.map((entry) => entry.label) });
+      entries.forEach((entry) => this.#remove(entry));
+      this.dispatchEvent(new Event("saved"));
+    } catch (error) {
+      if (error.passing ?? true) throw error;
+      if (entries.length === 1) return this.#put({ ...entries[0], refusal: error.message });
+      // A request is all or nothing, and one bad label must not hold back the rest.
+      for (const entry of entries) await this.#deliver([entry]);
+    }
+  }
+
+  #sendIn(milliseconds) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.send(), milliseconds);
+  }
+
+  #put(entry) {
+    try {
+      localStorage.setItem(PREFIX + entry.label.key, JSON.stringify(entry));
+      this.#unstored.delete(entry.label.key);
+    } catch {
+      localStorage.removeItem(PREFIX + entry.label.key);
+      this.#unstored.set(entry.label.key, entry);
+    }
+  }
+
+  #remove(entry) {
+    localStorage.removeItem(PREFIX + entry.label.key);
+    this.#unstored.delete(entry.label.key);
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+/** Fires "change"; "saved" after an acknowledgment; and "elsewhere" with an entry that another tab added. */
+export const outbox = new Outbox();

@@ -1,0 +1,14 @@
+// Light or dark: the system's choice until the user makes one.
+
+const root = document.documentElement;
+const system = matchMedia("(prefers-color-scheme: dark)");
+const changed = () => dispatchEvent(new Event("themechange"));
+system.addEventListener("change", changed);
+
+export function switchTheme() {
+  const ofSystem = system.matches ? "dark" : "light";
+  const next = (root.dataset.theme || ofSystem) === "dark" ? "light" : "dark";
+  root.dataset.theme = next === ofSystem ? "" : next;
+  localStorage.setItem("annotate:theme", root.dataset.theme);
+  changed();
+}

@@ -1,0 +1,25 @@
+// Every view, in the order of its tab.
+//
+// A view's module exports by default `async ({ project, path, query, signal }) => elements`. `project` is what the
+// API says of it, `path` is its route there, and `signal` aborts when the user leaves. A view is for admins unless
+// it names its `roles`.
+
+const EVERYONE = ["annotator", "admin"];
+
+export const PROJECT_VIEWS = [
+  { id: "dashboard", title: "Dashboard", module: "./admin/dashboard/page.js" },
+  { id: "label", title: "Label", module: "./annotator/page.js", roles: EVERYONE },
+  { id: "items", title: "Items", module: "./admin/items.js" },
+  { id: "classes", title: "Classes", module: "./admin/classes.js" },
+  { id: "models", title: "Models", module: "./admin/models.js" },
+  { id: "data", title: "Data", module: "./admin/data.js" },
+  { id: "settings", title: "Settings", module: "./admin/settings.js" },
+];
+
+export const SERVER_VIEWS = [
+  { id: "", title: "Projects", module: "./projects.js", roles: EVERYONE },
+  { id: "new", title: "New project", module: "./admin/new-project.js" },
+  { id: "people", title: "People", module: "./admin/people.js" },
+];
+
+export const openTo = (views, user) => views.filter(({ roles = ["admin"] }) => roles.includes(user.role));
