@@ -9,13 +9,14 @@ from datetime import UTC, datetime, timedelta
 from types import FrameType
 
 import rq
+from redis.client import Pipeline
 from rq.job import Job
 
 from annotate_server.errors import Unavailable
 from annotate_server.labeling import work
 from annotate_server.labeling.services import Services
 from annotate_server.processes import end_with_parent
-from annotate_server.queue import jobs
+from annotate_server.queue import health, jobs
 from annotate_server.queue.connection import connect
 
 _RECONCILE_SECONDS = 0.9
@@ -56,6 +57,10 @@ class Worker(rq.Worker):
             log.warning("%s", error)
         if self.last_cleaned_at is None or datetime.now(UTC) - self.last_cleaned_at > _CLEAN_EVERY:
             self.clean_registries()
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Pipeline | None = None) -> None:
+        super().heartbeat(timeout, pipeline)
+        health.report_alive(self.connection, self.name, self.get_state() == "busy")
 
     def subscribe(self) -> None:
         """No remote commands: waiting for their thread can stall a shutdown for a minute."""

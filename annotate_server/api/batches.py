@@ -19,9 +19,17 @@ class BatchRequest(Schema):
     )
 
 
+class Suggestion(Schema):
+    label = fields.String()
+    confidence = fields.Float()
+
+
 class BatchItem(Schema):
     id = fields.String()
     data = Data()
+    suggestion = fields.Nested(
+        Suggestion, allow_none=True, metadata={"description": "Only with `suggestions` on."}
+    )
 
 
 class Batch(Schema):
@@ -33,9 +41,14 @@ class Batch(Schema):
 @access.open_to("annotator")
 @blueprint.arguments(BatchRequest, required=False)
 @blueprint.response(200, Batch)
-def take(body: dict[str, Any], project: Project) -> batches.Batch:
+def take(body: dict[str, Any], project: Project) -> dict[str, Any]:
     """Lease the next items
 
     The caller's open leases come first and count toward `size`, so ask for more to fetch ahead.
     """
-    return batches.take(services(), project, access.caller(), body.get("size"))
+    batch = batches.take(services(), project, access.caller(), body.get("size"))
+    items: list[dict[str, Any]] = [{"id": item.id, "data": item.data} for item in batch.items]
+    if project.suggestions:
+        for shown, item in zip(items, batch.items, strict=True):
+            shown["suggestion"] = batch.suggestions.get(item.position)
+    return {"items": items, "status": batch.status}

@@ -1,11 +1,14 @@
 """Schema fields that several resources share."""
 
 import math
+from datetime import UTC, datetime
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
 from annotate_server.files import limits
+
+LARGEST_ID = 2**31 - 1
 
 
 class Text(fields.String):
@@ -68,6 +71,13 @@ class Data(fields.Dict):
             elif not (kind is int or cell is None or (kind is float and math.isfinite(cell))):
                 raise ValidationError(f'"{name}" must be text, a finite number or null.')
         return value
+
+
+class Time(fields.DateTime):
+    """Seconds since the epoch, given out in ISO 8601."""
+
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return None if value is None else datetime.fromtimestamp(value, UTC).isoformat(timespec="seconds")
 
 
 def whole(least: int, most: int, **options: Any) -> fields.Integer:

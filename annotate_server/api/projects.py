@@ -7,7 +7,7 @@ from marshmallow import Schema, fields, validate
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.fields import Text, whole
-from annotate_server.labeling import batches, projects, status
+from annotate_server.labeling import batches, deletion, projects, status
 from annotate_server.labeling.status import Status
 from annotate_server.learning.estimates.measures import MEASURES
 from annotate_server.store.projects import Project as StoredProject
@@ -44,6 +44,10 @@ class NewProject(ProjectSettings):
 
 class ProjectChange(ProjectSettings):
     archived = fields.Boolean()
+
+
+class Confirmation(Schema):
+    confirm = Text(load_default="", metadata={"description": "The project's name."})
 
 
 class Counts(Schema):
@@ -108,6 +112,14 @@ def read(project: StoredProject) -> dict[str, Any]:
 def change(body: dict[str, Any], project: StoredProject) -> dict[str, Any]:
     """Change a project's settings"""
     return described(projects.change(services(), project, **body))
+
+
+@blueprint.delete("/projects/<project>")
+@blueprint.arguments(Confirmation, location="query")
+@blueprint.response(204)
+def delete(query: dict[str, Any], project: StoredProject) -> None:
+    """Delete a project with all its items, labels and models"""
+    deletion.delete(services(), project, query["confirm"])
 
 
 def described(project: StoredProject) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotate_server.errors import Conflict
+from annotate_server.labeling import suggestions
 from annotate_server.labeling.services import Services
-from annotate_server.queue.leases import Demand, Grant, Lease, Leases, Shortage, Supply
+from annotate_server.labeling.suggestions import Suggestion
+from annotate_server.queue.leases import Demand, Grant, Leases, Shortage, Supply
 from annotate_server.store import imports, items, projects
 from annotate_server.store.items import Item
 from annotate_server.store.projects import Project
@@ -18,7 +20,7 @@ _SPARE = 100  # items supplied beyond the need, so that most batches are served 
 @dataclass(frozen=True)
 class Batch:
     items: list[Item]
-    leases: dict[int, Lease]
+    suggestions: dict[int, Suggestion]
     status: Literal["ok", "waiting", "finished"]
 
 
@@ -46,7 +48,8 @@ def take(services: Services, project: Project, user: User, size: int | None = No
     if ordered:
         _count_down(services, project, ordered)
     if grant.leases:
-        return Batch([unanswered[at] for at in grant.leases], grant.leases, "ok")
+        served = [unanswered[at] for at in grant.leases]
+        return Batch(served, suggestions.for_items(services, project, served, grant.leases), "ok")
     with services.database.read() as connection:
         more_to_come = not project.item_count or imports.running(connection, project.id)
     return Batch([], {}, "waiting" if grant.others_hold_some or more_to_come else "finished")

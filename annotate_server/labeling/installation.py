@@ -1,6 +1,7 @@
 """Getting the data folder and the database ready. Every process that starts on its own calls this."""
 
 from annotate_server.errors import InvalidInput
+from annotate_server.labeling import deletion
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 from annotate_server.store import work
@@ -21,3 +22,4 @@ def prepare(services: Services) -> None:
     # A restart often follows the mending of whatever made work fail.
     with services.database.write() as connection:
         work.revive(connection)
+    deletion.finish(services)

@@ -1,9 +1,12 @@
 """Users, and the tokens by which they are known. Only a token's digest is stored."""
 
 import secrets
+import time
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
+from typing import Any, get_args
 
-from annotate_server.errors import Conflict, NotAllowed, NotSignedIn
+from annotate_server.errors import Conflict, NotAllowed, NotFound, NotSignedIn
 from annotate_server.labeling.services import Services
 from annotate_server.store import users
 from annotate_server.store.database import Connection
@@ -14,6 +17,7 @@ FIRST_ADMIN = "admin"
 IMPORTER = "import"
 """The user whom labels from files belong to. It has no token."""
 LINK_SECONDS = 24 * 3600
+INVITATION_SECONDS = 7 * 24 * 3600
 SESSION_SECONDS = 14 * 24 * 3600
 
 
@@ -38,6 +42,27 @@ def create(services: Services, name: str, role: str) -> tuple[User, str]:
             raise Conflict(f'There is already a user named "{name}".')
         user = users.add(connection, name, role)
         return user, issue(connection, user, "api")
+
+
+def every(services: Services) -> Sequence[Mapping[Any, Any]]:
+    with services.database.read() as connection:
+        return users.listing(connection, ROLES)
+
+
+def invite(services: Services, user_id: int) -> tuple[str, float]:
+    """A token for a sign-in link, and when it expires. It replaces the user's earlier link."""
+    with services.database.write() as connection:
+        user = _person(connection, user_id)
+        users.remove_tokens(connection, user, "link")
+        return issue(connection, user, "link", INVITATION_SECONDS), time.time() + INVITATION_SECONDS
+
+
+def revoke(services: Services, admin: User, user_id: int) -> None:
+    """End every token, link and session of a user. Their labels stay."""
+    if user_id == admin.id:
+        raise Conflict("You can't revoke your own access. Ask another admin.")
+    with services.database.write() as connection:
+        users.remove_tokens(connection, _person(connection, user_id), *get_args(TokenKind))
 
 
 def built_in(connection: Connection, name: str) -> User:
@@ -85,6 +110,13 @@ def sign_out(services: Services, session: str) -> None:
 def require_role(user: User, role: str) -> None:
     if ROLES.index(user.role) < ROLES.index(role):
         raise NotAllowed(f'This needs the role "{role}", and {user.name} is an {user.role}.')
+
+
+def _person(connection: Connection, user_id: int) -> User:
+    user = users.get(connection, user_id)
+    if user is None or user.role not in ROLES:
+        raise NotFound(f"There is no user {user_id}.")
+    return user
 
 
 def _owner(services: Services, token: str, kinds: tuple[TokenKind, ...], refusal: str) -> User:

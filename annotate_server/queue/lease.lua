@@ -60,7 +60,7 @@ local function run_short(name, list)
   return cjson.encode({ short = name, length = redis.call('ZCARD', list) })
 end
 
-local by_share = math.floor(need * ask.random_share + ask.rounding)
+local by_share = math.floor(need * ask.random_share + ask.rounding[1])
 if not take(random, 'random', math.min(need, by_share + ask.ordered_random)) and not ask.random.complete then
   return run_short('random', random)
 end
@@ -76,8 +76,17 @@ end
 
 local batch = redis.call('HINCRBY', state, 'batches', 1)
 local version = tonumber(redis.call('HGET', state, 'model_version'))
+-- Random picks never show a suggestion. As many others go without one, so that its absence tells nothing.
+local others = 0
+for _, pick in pairs(picks) do
+  others = others + (pick == 'random' and 0 or 1)
+end
+local decoys = math.floor(others * ask.random_share / math.max(1 - ask.random_share, 1e-9) + ask.rounding[2])
 for position, pick in pairs(picks) do
   local lease = { user = ask.user, pick = pick, pool_size = ask.pool_size, model_version = version }
+  if pick ~= 'random' then
+    lease.suggest, decoys = decoys <= 0, decoys - 1
+  end
   redis.call('HSET', leases, position, cjson.encode(lease))
   redis.call('HSET', expiries, position, now + ask.seconds)
   -- The fraction shuffles a batch, so that an item's place doesn't tell why it was picked.

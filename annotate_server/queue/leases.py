@@ -21,6 +21,7 @@ class Lease(NamedTuple):
     pick: Any
     pool_size: int | None
     model_version: int | None = None
+    suggest: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ class Leases:
     def take(self, demand: Demand) -> Grant | Shortage:
         """The user's open leases, renewed, and then new ones up to the demand's size."""
         # Rounding at random keeps the share exact on average, and the audit items of small batches unguessable.
-        ask = json.dumps({**self._terms, **vars(demand), "rounding": random.random()}, default=vars)
+        ask = json.dumps(
+            {**self._terms, **vars(demand), "rounding": [random.random(), random.random()]}, default=vars
+        )
         with reachable():
             reply = json.loads(_LEASE([self._keys.state, *self._names], [ask], self._redis))
         if "short" in reply:

@@ -28,3 +28,10 @@ def head(redis: Redis, uid: str, size: int) -> list[int]:
     with reachable():
         positions: Any = redis.zrange(Keys(uid).ranked, 0, size - 1)
     return [int(position) for position in positions]
+
+
+def remove(redis: Redis, uid: str) -> None:
+    """Drop all that Redis holds of a project."""
+    with reachable():
+        for key in redis.scan_iter(f"{Keys(uid).prefix}:*", count=1000):
+            redis.delete(key)

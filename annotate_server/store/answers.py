@@ -54,5 +54,10 @@ def lacks_any(connection: Connection, project_id: int, under: float) -> bool:
     return connection.execute(query.where(items.c.key < under, ~answered).limit(1)).first() is not None
 
 
+def within(connection: Connection, project_id: int, span: range) -> list[Answer]:
+    query = _ANSWERS.where(answers.c.position.between(span.start, span.stop - 1))
+    return [Answer(*row) for row in connection.execute(query, {"project": project_id})]
+
+
 def put(connection: Connection, project_id: int, changed: Sequence[Answer]) -> None:
     upsert(connection, answers, [{"project_id": project_id, **answer._asdict()} for answer in changed])

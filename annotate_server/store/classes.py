@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning.names import fold
@@ -21,6 +22,11 @@ class Class:
     retired: bool
     merged_into: int | None
 
+    @property
+    def is_former_name(self) -> bool:
+        """A rename leaves the old name behind, as a row that no label refers to."""
+        return self.retired and self.merged_into is not None
+
 
 class Classes:
     def __init__(self, every: Sequence[Class]) -> None:
@@ -34,9 +40,26 @@ class Classes:
         found = self._by_id[class_id]
         return found if found.merged_into is None else self.current(found.merged_into)
 
+    def spelled(self, class_ids: Sequence[int] | None) -> str | None:
+        """A label as people read it. Several classes are joined by `|`."""
+        return (
+            None
+            if class_ids is None
+            else "|".join(dict.fromkeys(self.current(each).name for each in class_ids))
+        )
+
+    def lookup(self, name: str) -> Class | None:
+        """The row that holds a name, even if it is merged."""
+        return self._by_name.get(fold(name))
+
+    def ids_of(self, name: str) -> set[int]:
+        """The ids that stand for a class: its own, and those merged into it."""
+        wanted = self.named(name)
+        return {each.id for each in self.every if self.current(each.id) == wanted}
+
     def named(self, name: str) -> Class:
         """Retired classes are found too: a label made just before the class was retired still counts."""
-        if found := self._by_name.get(fold(name)):
+        if found := self.lookup(name):
             return self.current(found.id)
         names = [each.name for each in self.live]
         listed = ", ".join(names[:_NAMES_IN_A_MESSAGE]) + ", …" * (len(names) > _NAMES_IN_A_MESSAGE)
@@ -54,5 +77,15 @@ def of(connection: Connection, project_id: int) -> Classes:
     return Classes([Class(*row) for row in connection.execute(_OF_PROJECT, {"project_id": project_id})])
 
 
-def add(connection: Connection, project_id: int, names: Sequence[str]) -> None:
-    connection.execute(insert(classes), [{"project_id": project_id, "name": name} for name in names])
+def add(connection: Connection, project_id: int, names: Sequence[str], **values: Any) -> None:
+    connection.execute(
+        insert(classes), [{"project_id": project_id, "name": name, **values} for name in names]
+    )
+
+
+def change(connection: Connection, edited: Class, **values: Any) -> None:
+    connection.execute(update(classes).filter_by(id=edited.id).values(**values))
+
+
+def remove(connection: Connection, former_name: Class) -> None:
+    connection.execute(delete(classes).filter_by(id=former_name.id))

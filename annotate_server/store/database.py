@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import URL, Connection, Engine, Executable, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
-from annotate_server.errors import InvalidInput, Unavailable
+from annotate_server.errors import Conflict, InvalidInput, Unavailable
 
 __all__ = ["Connection", "Database", "chunks", "to_json", "upsert"]
 
@@ -57,6 +57,8 @@ class Database:
                 yield connection
         except (exc.OperationalError, exc.InterfaceError) as error:
             raise Unavailable(f"The database is unavailable: {str(error.orig).splitlines()[0]}") from error
+        except exc.IntegrityError as error:  # on PostgreSQL, two callers can both find a name free
+            raise Conflict("Someone else made the same change at the same moment. Try again.") from error
         except exc.TimeoutError as error:
             raise Unavailable("The database is unavailable: every connection is in use.") from error
 

@@ -32,6 +32,7 @@ class Project:
     suggestions: bool
     members_only: bool
     archived: bool
+    deleted: bool
     measure: str | None
     positive_class_id: int | None
     target: dict[str, Any] | None
@@ -72,13 +73,18 @@ def named(connection: Connection, name: str) -> Project | None:
 
 
 def every(connection: Connection) -> list[Project]:
-    return [Project(**row) for row in connection.execute(select(projects).order_by(projects.c.id)).mappings()]
+    return [
+        Project(**row)
+        for row in connection.execute(
+            select(projects).filter_by(deleted=False).order_by(projects.c.id)
+        ).mappings()
+    ]
 
 
 def get(connection: Connection, project_id: int, lock: bool = False) -> Project:
     """With `lock`, other writers of the project wait until this transaction ends. Every write starts so."""
     row = connection.execute(_LOCKED if lock else _BY_ID, {"id": project_id}).mappings().first()
-    if row is None:
+    if row is None or row["deleted"]:
         raise NotFound("The project has been deleted.")
     return Project(**row)
 

@@ -86,6 +86,7 @@ projects = Table(
     required("suggestions", Boolean, False),
     required("members_only", Boolean, False),
     required("archived", Boolean, False),
+    required("deleted", Boolean, False),
     Column("measure", Text),
     Column("positive_class_id", Integer),
     Column("target", Json),

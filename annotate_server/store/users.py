@@ -1,11 +1,11 @@
 """People, and the digests of their tokens."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import bindparam, delete, insert, or_, select
+from sqlalchemy import RowMapping, bindparam, delete, exists, insert, or_, select
 
 from annotate_server.store.database import Connection
 from annotate_server.store.tables import members, tokens, users
@@ -39,6 +39,18 @@ def named(connection: Connection, name: str) -> User | None:
     return User(*row) if row else None
 
 
+def get(connection: Connection, user_id: int) -> User | None:
+    row = connection.execute(_USERS.where(users.c.id == user_id)).first()
+    return User(*row) if row else None
+
+
+def listing(connection: Connection, roles: Collection[str]) -> Sequence[RowMapping]:
+    """Users by name. One is active while they have a token, a link or a session."""
+    valid = or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > time.time())
+    query = select(users, exists().where(tokens.c.user_id == users.c.id, valid).label("active"))
+    return connection.execute(query.where(users.c.role.in_(roles)).order_by(users.c.name)).mappings().all()
+
+
 def add_token(
     connection: Connection, user: User, kind: TokenKind, digest: str, seconds: float | None
 ) -> None:
@@ -59,8 +71,8 @@ def has_token(connection: Connection, user: User, kind: TokenKind) -> bool:
     return connection.execute(select(tokens.c.id).filter_by(user_id=user.id, kind=kind)).first() is not None
 
 
-def remove_tokens(connection: Connection, user: User, kind: TokenKind) -> None:
-    connection.execute(delete(tokens).filter_by(user_id=user.id, kind=kind))
+def remove_tokens(connection: Connection, user: User, *kinds: TokenKind) -> None:
+    connection.execute(delete(tokens).filter_by(user_id=user.id).where(tokens.c.kind.in_(kinds)))
 
 
 def remove_token(connection: Connection, digest: str) -> None:

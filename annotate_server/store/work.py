@@ -42,6 +42,6 @@ def forget(connection: Connection, project_id: int, kind: str, part: int = 0) ->
     connection.execute(update(work).filter_by(project_id=project_id, kind=kind, part=part).values(done=None))
 
 
-def revive(connection: Connection) -> None:
+def revive(connection: Connection, **only: int) -> None:
     """Give a new start to all that was abandoned."""
-    connection.execute(update(work).filter_by(abandoned=True).values(abandoned=False, attempts=0))
+    connection.execute(update(work).filter_by(abandoned=True, **only).values(abandoned=False, attempts=0))

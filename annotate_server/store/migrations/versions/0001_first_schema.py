@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("suggestions", sa.Boolean(), nullable=False),
         sa.Column("members_only", sa.Boolean(), nullable=False),
         sa.Column("archived", sa.Boolean(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
         sa.Column("measure", sa.Text(), nullable=True),
         sa.Column("positive_class_id", sa.Integer(), nullable=True),
         sa.Column("target", sa.JSON(none_as_null=True), nullable=True),
