@@ -171,12 +171,15 @@ def main() -> None:
 @click.option("--measure", help="Tune the threshold for this measure.")
 @click.option("--shift", is_flag=True, help="Let class shares shift after 200 labels.")
 @click.option("--runs", default=10, help="For each set.")
+@click.option("--start", default=0, help="The number of the first run, to add to earlier ones.")
 @click.option("--out", type=click.File("a"), required=True)
-def run_all(folder: Path, sets: list[str], shift: bool, runs: int, out: IO[str], **choices: Any) -> None:
+def run_all(
+    folder: Path, sets: list[str], shift: bool, runs: int, start: int, out: IO[str], **choices: Any
+) -> None:
     for name in sets:
         features, y = load(folder / f"{name}.csv.gz", choices["model"])
         setup = cycle.Setup(int(y.max()) + 1, batch_size=100, **choices)
-        for number in range(runs):
+        for number in range(start, start + runs):
             seed = zlib.crc32(repr((name, sorted(choices.items()), shift, number)).encode())
             for row in run(features, y, replace(setup, seed=seed), shift):
                 print(

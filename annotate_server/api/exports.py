@@ -7,6 +7,7 @@ from flask import Response
 from marshmallow import Schema, fields, validate
 
 from annotate_server.api.blueprint import Blueprint, services
+from annotate_server.api.decisions import WANTED_ACCURACY
 from annotate_server.files.writing import MEDIA_TYPES
 from annotate_server.labeling import exports
 from annotate_server.store.projects import Project
@@ -20,6 +21,10 @@ class ExportOptions(Schema):
     min_confidence = fields.Float(
         validate=validate.Range(0, 1),
         metadata={"description": "An item without a label gets no prediction under this confidence."},
+    )
+    accuracy = fields.Float(
+        validate=WANTED_ACCURACY,
+        metadata={"description": "Predict only where the audit sample vouches for this accuracy."},
     )
 
 

@@ -22,6 +22,11 @@ from annotate_server.files.writing import MEDIA_TYPES
     default=0.0,
     help="An item without a label gets no prediction under this confidence.",
 )
+@click.option(
+    "--accuracy",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="Predict only where the audit sample vouches for this accuracy.",
+)
 @options.data_dir
 def export(file: Path, project: str | None, format: str | None, data_dir: Path | None, **chosen: Any) -> None:
     """Write every item with its label and prediction to FILE, or to standard output.

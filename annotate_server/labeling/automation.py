@@ -17,18 +17,26 @@ def advise(services: Services, project: Project, accuracy: float) -> Json:
     summary = why_no_estimate(project, assessment) or (
         _promise(chosen) if chosen else _shortfall(steps, accuracy)
     )
-    if assessment and steps and (late := project.item_count - assessment.report["covered"]):
+    covered = assessment.report["covered"] if assessment else 0
+    if steps and (late := project.item_count - covered):
         summary += f" This does not yet cover the newest {late:,} of the items."
     found = {name: chosen and chosen[name] for name in ("cutoff", "share", "bound")}
-    return {"model_version": version, "accuracy": accuracy, "summary": summary, "steps": steps, **found}
+    return {
+        "model_version": version,
+        "accuracy": accuracy,
+        "summary": summary,
+        "steps": steps,
+        "covered": covered,
+        **found,
+    }
 
 
-def cutoff_for(services: Services, project: Project, accuracy: float) -> float:
-    """The lowest confidence at which the served model keeps this accuracy."""
+def proven(services: Services, project: Project, accuracy: float) -> tuple[float, int]:
+    """The lowest confidence at which the served model keeps this accuracy, and how many items that covers."""
     advice = advise(services, project, accuracy)
     if advice["cutoff"] is None:
         raise Conflict(advice["summary"])
-    return advice["cutoff"]
+    return advice["cutoff"], advice["covered"]
 
 
 def _promise(step: Json) -> str:

@@ -1,12 +1,12 @@
 """Every item of a project with its label and prediction."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from annotate_server.files.writing import Export, ExportedItem, write
-from annotate_server.labeling import scoring
+from annotate_server.labeling import automation, scoring
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.scoring import Scores
@@ -25,6 +25,8 @@ class ExportOptions:
     history: bool = False
     min_confidence: float = 0.0
     """An item without a label gets no prediction if its confidence is under this."""
+    accuracy: float | None = None
+    """Items without a label get a prediction only where the audit sample vouches for this accuracy."""
 
 
 def export(services: Services, project: Project, options: ExportOptions) -> Iterator[bytes]:
@@ -34,6 +36,10 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         header = [
             Column(name, kind or "shown") for name, kind in columns.kinds(connection, project.id).items()
         ]
+    covered = plan.project.item_count
+    if options.accuracy is not None:
+        cutoff, covered = automation.proven(services, plan.project, options.accuracy)
+        options = replace(options, min_confidence=max(cutoff, options.min_confidence))
     # All predictions first, at 12 bytes an item: they come from one model, and fail before anything is sent.
     scores = [
         scoring.current(services, plan, Pool(services, plan), shard, size)
@@ -41,12 +47,13 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         if plan.project.served_version
     ]
     return write(
-        Export(header, _items(services, plan.project, scores, options), options.history), options.format
+        Export(header, _items(services, plan.project, scores, options, covered), options.history),
+        options.format,
     )
 
 
 def _items(
-    services: Services, project: Project, scores: Sequence[Scores], options: ExportOptions
+    services: Services, project: Project, scores: Sequence[Scores], options: ExportOptions, covered: int
 ) -> Iterator[ExportedItem]:
     for start in range(0, project.item_count, _AT_ONCE):
         stop = min(start + _AT_ONCE, project.item_count)
@@ -62,7 +69,7 @@ def _items(
             if scores:
                 shard, row = divmod(item.position, SHARD)
                 exact = float(scores[shard].confidences[row])
-                if label or exact >= options.min_confidence:
+                if label or (exact >= options.min_confidence and item.position < covered):
                     prediction = known.current(int(scores[shard].class_ids[row])).name
                 confidence = round(exact, 4)
             entries = [_entry(entry, known) for entry in log.get(item.position, ())]
