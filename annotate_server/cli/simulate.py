@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotate_server.errors import AnnotateError, InvalidInput, Unavailable
+from annotate_server.cli.file_options import file_options
+from annotate_server.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from annotate_server.simulation import Dataset, Method, Protocol, Results
@@ -28,17 +29,6 @@ _RULES = (
     "test_share",
     "test_size",
     "seed",
-)
-_READING = (
-    "label_column",
-    "id_column",
-    "skip_columns",
-    "format",
-    "encoding",
-    "delimiter",
-    "decimal",
-    "header_row",
-    "sheet",
 )
 
 
@@ -79,20 +69,12 @@ _READING = (
 )
 @click.option("--json", "json_file", type=_OUTPUT, help="Write every run's curve here.")
 @click.option("--html", "html_file", type=_OUTPUT, help="Write a report with learning curves here.")
-@click.option("--label-column", help="[default: label]")
-@click.option("--id-column", help="[default: id]")
-@click.option("--skip-column", "skip_columns", multiple=True, help="A column not to learn from. May repeat.")
-@click.option("--format", help="This and the options below override how a file is read.")
-@click.option("--encoding")
-@click.option("--delimiter")
-@click.option("--decimal")
-@click.option("--header-row", type=int)
-@click.option("--sheet")
+@file_options
 def simulate(**options: Any) -> None:
     """Replay labeled files, to see how each model and strategy would have learned."""
     try:
         _simulate(options)
-    except (AnnotateError, OSError) as error:
+    except OSError as error:
         raise click.ClickException(str(error)) from error
 
 
@@ -154,11 +136,11 @@ def _datasets(options: dict[str, Any], protocol: Protocol) -> list[Dataset]:
     from annotate_server.files.reading import ReadOptions
     from annotate_server.simulation.datasets import MOST_ROWS, Dataset
 
-    reading = ReadOptions(**{name: options[name] for name in _READING})
-    read = [
-        Dataset.read(file, reading, options["positive"], options["rows"] or MOST_ROWS)
-        for file in options["files"]
-    ]
+    flags = {
+        name: value for name, value in options["reading"].items() if name not in ("kinds", "add_classes")
+    }
+    reading, kinds, rows = ReadOptions(**flags), options["reading"].get("kinds"), options["rows"] or MOST_ROWS
+    read = [Dataset.read(file, reading, options["positive"], rows, kinds) for file in options["files"]]
     if len({dataset.name for dataset in read}) < len(read):
         read = [
             replace(dataset, name=str(file)) for dataset, file in zip(read, options["files"], strict=True)

@@ -28,7 +28,8 @@ def as_number(value: Value) -> float:
     """The number that a value spells, or NaN."""
     if isinstance(value, str):
         value = float(value) if _NUMBER.fullmatch(value.strip()) else None
-    return math.nan if value is None else float(max(-_LARGEST, min(_LARGEST, value)))
+    # With the value first, `min` and `max` both let NaN through.
+    return math.nan if value is None else float(max(min(value, _LARGEST), -_LARGEST))
 
 
 def infer_kind(name: str, values: Iterable[Value]) -> Kind | None:

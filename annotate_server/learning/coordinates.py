@@ -89,5 +89,5 @@ def _smooth_functions(graph: sparse.csr_matrix) -> Floats:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Graph is not fully connected")
         vectors = spectral_embedding(graph, n_components=EIGENVECTORS, random_state=0, drop_first=False)
-    roughness = np.vecdot(vectors, sparse.csgraph.laplacian(graph) @ vectors, axis=0).clip(min=0)
+    roughness = (vectors * (sparse.csgraph.laplacian(graph) @ vectors)).sum(axis=0).clip(min=0)
     return (vectors - vectors.mean(axis=0)) / np.sqrt(roughness + roughness.max() / 100 + 1e-12)

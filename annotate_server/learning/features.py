@@ -1,6 +1,6 @@
 """The features of a set of items, in one block per kind of column."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
@@ -18,7 +18,7 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 T = TypeVar("T")
 
-_DERIVED: "WeakKeyDictionary[Features, dict[Hashable, Any]]" = WeakKeyDictionary()
+_DERIVED: "WeakKeyDictionary[Features, dict[object, Any]]" = WeakKeyDictionary()
 _TAKEN_FROM: "WeakKeyDictionary[Features, tuple[ref[Features], Any]]" = WeakKeyDictionary()
 
 
@@ -42,7 +42,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.digests)
 
-    def derived(self, key: Hashable, compute: Callable[["Features"], T]) -> T:
+    def derived(self, key: object, compute: Callable[["Features"], T]) -> T:
         """`compute(self)`, remembered under `key` while these features live. Treat the result as read-only.
 
         A committee's members, and a simulation's rounds, then share one pass over the same rows.
@@ -52,7 +52,7 @@ class Features:
             known[key] = compute(self)
         return cast(T, known[key])
 
-    def mapped(self, key: Hashable, compute: Callable[["Features"], Any]) -> Any:
+    def mapped(self, key: object, compute: Callable[["Features"], Any]) -> Any:
         """`derived`, for a matrix with a row per item. Rows taken from others reuse their result."""
         source, steps = self, []
         while key not in _DERIVED.get(source, ()) and source in _TAKEN_FROM:

@@ -1,6 +1,6 @@
 """Fully labeled data to replay: from a file, from arrays, or generated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -10,8 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files.reading import ReadOptions, open_table
-from annotate_server.learning.columns import infer_columns
+from annotate_server.files.reading import ReadOptions, Table, open_table
+from annotate_server.files.source import fold
+from annotate_server.learning.columns import Column, Kind, infer_columns
 from annotate_server.learning.encoder import Encoder
 from annotate_server.learning.features import Features, Integers
 from annotate_server.learning.featurizing import featurize, texts
@@ -74,6 +75,7 @@ class Dataset:
         options: ReadOptions | None = None,
         positive: str | None = None,
         rows: int = MOST_ROWS,
+        kinds: Mapping[str, Kind] | None = None,
     ) -> "Dataset":
         """The labeled rows of any file that the server reads, or a fixed random sample of `rows` of them."""
         path = Path(path)
@@ -85,7 +87,7 @@ class Dataset:
             records = list(
                 compress((record for record in table.records() if record.label is not None), wanted)
             )
-            columns = infer_columns([record.data for record in table.sample()])
+            columns = _columns(table, kinds or {})
             notes = [
                 *table.report.notes,
                 *(f"Rows left out, as {p.reason}: {p.count:,}." for p in table.report.passed_over),
@@ -133,3 +135,14 @@ def _labeled(name: str, features: Features, labels: Any, ids: Sequence[str], pos
     return Dataset(
         name, features, y, classes, ids, None if positive is None else classes.index(str(positive))
     )
+
+
+def _columns(table: Table, kinds: Mapping[str, Kind]) -> list[Column]:
+    spellings = {fold(name): name for name in table.columns}
+    if unknown := [name for name in kinds if fold(name) not in spellings]:
+        raise InvalidInput(f"There is no column {unknown[0]!r} to give a kind to.")
+    inferred = {
+        column.name: column.kind for column in infer_columns([record.data for record in table.sample()])
+    }
+    chosen = inferred | {spellings[fold(name)]: kind for name, kind in kinds.items()}
+    return [Column(name, kind) for name, kind in chosen.items()]

@@ -75,13 +75,16 @@ class Protocol:
 
     def check(self, dataset: Dataset) -> None:
         """Raise `InvalidInput` if the data doesn't suit these rules."""
-        pool, test = self._split(dataset.y, self.n_trials - 1)
-        if len(pool) < 2 or len(np.unique(dataset.y[test])) < 2:
-            raise InvalidInput(
-                f"{dataset.name!r} has too few rows to give a pool and a test set of two classes."
-            )
-        if (first := len(self._first(dataset, dataset.y[pool]))) > self.budget:
-            raise InvalidInput(f"The bootstrap takes {first} labels, more than the budget of {self.budget}.")
+        for number in range(self.n_trials):
+            pool, test = self._split(dataset.y, number)
+            if len(pool) < 2 or len(np.unique(dataset.y[test])) < 2:
+                raise InvalidInput(
+                    f"{dataset.name!r} has too few rows of some class to test on two in each trial."
+                )
+            if (first := len(self._first(dataset, dataset.y[pool]))) > self.budget:
+                raise InvalidInput(
+                    f"The bootstrap takes {first} labels, more than the budget of {self.budget}."
+                )
 
     def trial(self, dataset: Dataset, number: int) -> Trial:
         pool, test = self._split(dataset.y, number)

@@ -14,7 +14,7 @@ from annotate_server.simulation.datasets import Dataset
 from annotate_server.simulation.measures import alc, measure
 from annotate_server.simulation.protocols import Challenge, Protocol, Trial
 
-POOL_SAMPLE, CANDIDATES = 5_000, 5_000  # as in the server
+POOL_SAMPLE, CANDIDATES = 5_000, 6_000  # as in the server
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class _Project:
 
     def learn(self, batch_size: int) -> Learned:
         trial, rows = self.trial, self.rows
-        weights = np.zeros(len(rows))
+        weights: Floats = np.zeros(len(rows))
         if len(self.drawn):
             weights = audit.Draw(trial.keys[self.drawn], np.full(len(self.drawn), len(trial.y))).weights(
                 trial.keys[rows], rows
@@ -125,7 +125,7 @@ class _Project:
 
     def point(self, learned: Learned, on_pool_too: bool) -> dict[str, Any]:
         trial = self.trial
-        outcome = [trial.test_y, *self._predict(learned, trial.test)]
+        outcome: list[Any] = [trial.test_y, *self._predict(learned, trial.test)]
         if on_pool_too:
             on_pool = [trial.y, *self._predict(learned, trial.pool)]
             outcome = [np.concatenate([a, b[self.open]]) for a, b in zip(outcome, on_pool, strict=True)]
@@ -133,7 +133,7 @@ class _Project:
         found = {} if trial.positive is None else {"found": int(np.sum(trial.y[self.rows] == trial.positive))}
         return {"labels": len(self.rows), **measure(y, predicted, probabilities, trial.positive), **found}
 
-    def _predict(self, learned: Learned, features: Features) -> tuple[Any, Floats]:
+    def _predict(self, learned: Learned, features: Features) -> tuple[Integers, Floats]:
         trial = self.trial
         if learned.predictor is None:
             only_class = np.full(len(features), trial.y[self.rows[0]])

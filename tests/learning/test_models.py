@@ -85,7 +85,7 @@ def test_logistic_is_scikit_learns_on_standardized_columns(rng, classes):
     assert own_proba(Logistic(), training_set(x, y)) == pytest.approx(expected, abs=1e-3)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 @given(
     st.integers(0, 999),
     st.integers(2, 80),

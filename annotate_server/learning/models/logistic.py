@@ -60,7 +60,8 @@ class Logistic(MatrixModel):
     def _votes(self, features: Features) -> Integers:
         decisions = self._matrix(features) @ self.weights
         if len(self.seen) == 2:
-            return np.where(np.ascontiguousarray(decisions.T) > -self.intercepts[:, None], *self.seen[::-1])
+            second = np.ascontiguousarray(decisions.T) > -self.intercepts[:, None]
+            return np.where(second, self.seen[1], self.seen[0])
         return self.seen[
             (decisions + self.intercepts).reshape(len(features), -1, len(self.seen)).argmax(axis=2).T
         ]
