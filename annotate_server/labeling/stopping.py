@@ -56,7 +56,8 @@ def _advice(project: Project, found: Json) -> tuple[str, str]:
     if stability is None:
         return "unknown", f"It is too early to say. That takes two models that are {RECENT} labels apart."
     if settled:
-        return "stop", f"You can stop if the model is good enough for you. {stability['summary']}"
+        left = f" {found['unfound']['summary']}" if found["unfound"] else ""
+        return "stop", f"You can stop if the model is good enough for you. {stability['summary']}{left}"
     return "continue", f"Keep going: the model is still changing. {stability['summary']}"
 
 

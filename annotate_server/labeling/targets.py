@@ -45,7 +45,7 @@ def tested(connection: Connection, project: Project, now: Assessment) -> Json | 
     elif bound is None:
         summary = f"The audit sample has too few cases to test {name} against {goal}."
     else:
-        summary = f"The model is not proven to reach {goal}. All that is certain is that {shown}."
+        summary = f"The model is not proven to reach {goal}. So far, with 95% certainty, {shown}."
     if not reached:
         wait = counted(sizes.stop - now.report["audit_size"], "more audit label")
         summary += f" The next test comes after {wait}."
