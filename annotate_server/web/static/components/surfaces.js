@@ -26,11 +26,14 @@ export function facts(pairs) {
   return h("dl.facts", pairs.filter(Boolean).map(([term, text]) => h("div", h("dt", term), h("dd", text))));
 }
 
-/** Each column is `{ title, cell(row), kind }`, and its `kind` is "number", "wide", "actions" or nothing. */
+/**
+ * Each column is `{ title, cell(row), kind }`, and its `kind` is "name", "number", "wide", "actions" or nothing.
+ * Inside an element of the class "records", each row becomes a block on a phone.
+ */
 export function table(label, columns, rows) {
   const head = ({ title, kind }) =>
     h("th", { scope: "col", class: kind }, kind === "actions" ? h("span.unseen", title) : title);
-  const line = (row) => h("tr", columns.map(({ cell, kind }) => h("td", { class: kind }, [cell(row)])));
+  const line = (row) => h("tr", columns.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, [cell(row)])));
   return scroller(label, h("table", h("thead", h("tr", columns.map(head))), h("tbody", rows.map(line))));
 }
 

@@ -1,0 +1,61 @@
+// Labels over time and by annotator.
+
+import { chart } from "../../components/chart.js";
+import { card, table } from "../../components/surfaces.js";
+import { h, name } from "../../core/dom.js";
+import { ago, count, moment, NONE, number } from "../../core/format.js";
+import { projectLink } from "../../core/links.js";
+import { CARD, panel } from "./panel.js";
+
+const DAY = 86_400;
+const FEWEST_BARS = 12;
+const UNITS = [[DAY, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
+
+export function timeline({ signal }) {
+  const [figure, caption] = [chart("bar", configure, signal), h("p.muted")];
+  return Object.assign(card("Labels over time", caption, figure), {
+    show({ activity: { timeline: buckets, bucket_seconds: step } }) {
+      figure.hidden = !buckets.length;
+      const [size, unit] = UNITS.find(([each]) => step % each === 0);
+      caption.textContent = buckets.length ? `Each bar is ${count(step / size, unit)}.` : "No labels yet.";
+      if (!buckets.length) return;
+      const total = buckets.reduce((sum, bucket) => sum + bucket.labels, 0);
+      figure.plot(`${count(total, "label")} since ${moment(buckets[0].at)}.`, { bars: withGaps(buckets, step), step });
+    },
+  });
+}
+
+/** Times with no labels get an empty bar, so that the axis is even. */
+function withGaps(buckets, step) {
+  const last = Date.parse(buckets.at(-1).at);
+  const back = new Map(buckets.map(({ at, labels }) => [Math.round((last - Date.parse(at)) / step / 1000), labels]));
+  const length = Math.max(FEWEST_BARS, Math.max(...back.keys()) + 1);
+  return Array.from({ length }, (_, steps) => ({ at: last - steps * step * 1000, labels: back.get(steps) ?? 0 })).reverse();
+}
+
+function configure({ bars, step }, color) {
+  const [day, time] = [{ month: "short", day: "numeric" }, { hour: "numeric", minute: "2-digit" }];
+  const style = step >= DAY ? day : bars.length * step > DAY ? { ...day, ...time } : time;
+  const labels = bars.map(({ at }) => new Date(at).toLocaleString([], style));
+  const datasets = [{ label: "Labels", data: bars.map((bar) => bar.labels), backgroundColor: color("accent"), borderRadius: 3 }];
+  const scales = { x: { ticks: { autoSkipPadding: 16 } }, y: { ticks: { precision: 0 } } };
+  return { data: { labels, datasets }, options: { scales, plugins: {} } };
+}
+
+export const annotators = () =>
+  panel(
+    CARD,
+    ({ project, activity }) => [project.name, activity.annotators.map((each) => ({ ...each, last: ago(each.last_at) }))],
+    (project, people) => {
+      const columns = [
+        { title: "Name", cell: (row) => h("a", { href: projectLink(project, "items", { annotator: row.name }) }, name(row.name)), kind: "name" },
+        { title: "Labels", cell: (row) => number(row.labels), kind: "number" },
+        { title: "Skips", cell: (row) => number(row.skips), kind: "number" },
+        { title: "Per item", cell: (row) => (row.mean_seconds === null ? NONE : `${row.mean_seconds.toFixed(1)} s`), kind: "number" },
+        { title: "Last active", cell: (row) => row.last, kind: "number" },
+      ];
+      const nobody = h("p.muted", "Nobody has labeled yet.");
+      const invite = h("a.button.small", { href: "#/people" }, "Invite");
+      return [h("div.row.spread", h("h2", "Annotators"), invite), people.length ? table("Annotators", columns, people) : nobody];
+    },
+  );

@@ -1,0 +1,48 @@
+// The three questions that an admin comes with, answered in plain words.
+
+import { h } from "../../core/dom.js";
+import { percent, range } from "../../core/format.js";
+import { panel } from "./panel.js";
+
+const ADVICE = { stop: ["Yes", "good"], continue: ["Not yet"], unknown: ["Too early to say"] };
+
+export const answers = () =>
+  panel(
+    "div.columns.verdicts",
+    ({ metrics, stopping }) => [metrics.estimates.accuracy, metrics.summary, metrics.not_covered, stopping],
+    (accuracy, summary, gaps, stopping) => [quality(accuracy, summary, gaps), improving(stopping), canStop(stopping)],
+  );
+
+function verdict(question, [answer, tone], ...reasons) {
+  return h("section.card.stack", h("h2", question), h("p.verdict", { "data-tone": tone }, answer), reasons);
+}
+
+const sentence = (text) => text && h("p", text);
+
+function quality(accuracy, summary, gaps) {
+  const question = "How good is the model?";
+  if (!accuracy) return verdict(question, ["Not known yet"], sentence(summary));
+  const vars = Object.fromEntries(Object.entries(accuracy).map(([end, share]) => [`--${end}`, `${share * 100}%`]));
+  const answer = [`${percent(accuracy.value)} right `, h("span", `likely ${range(accuracy)}`)];
+  const notes = gaps.map(({ message }) => h("p.hint", message));
+  return verdict(question, [answer], h("div.gauge", { vars }), sentence(summary), notes);
+}
+
+function improving({ gain, stability, warnings }) {
+  const question = "Is it still improving?";
+  if (!gain && !stability) {
+    return verdict(question, ADVICE.unknown, sentence("This shows once two models with enough labels between them can be compared."));
+  }
+  return verdict(question, trend(gain, stability, warnings), sentence(gain?.summary), sentence(stability?.summary));
+}
+
+/** Only an interval that leaves out zero counts as a rise or a fall. */
+function trend(gain, stability, warnings) {
+  if (gain?.high < 0 || warnings.some(({ cause }) => cause === "quality_fell")) return ["It got worse", "bad"];
+  if (gain?.low > 0) return ["Yes", "good"];
+  return stability?.stable ? ["It has settled"] : ["Still changing"];
+}
+
+function canStop({ advice, summary, unfound }) {
+  return verdict("Can I stop?", ADVICE[advice], sentence(summary), sentence(unfound?.summary));
+}

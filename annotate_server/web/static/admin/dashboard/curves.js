@@ -1,0 +1,65 @@
+// A learning curve for each measure, with its interval as a band.
+
+import { chart } from "../../components/chart.js";
+import { estimate, MEASURES } from "../../components/estimates.js";
+import { h, live, name } from "../../core/dom.js";
+import { count, percent, range } from "../../core/format.js";
+
+const HARD_ITEMS = [
+  "The queue seeks out the items that the model is least sure of, so annotators see it at its worst. " +
+    "As it gets better, the queue may well feel harder.",
+  "Every figure here comes from the audit sample instead: items picked at random, like those the model will meet.",
+];
+
+export function curves({ signal }) {
+  const plots = Object.keys(MEASURES).map((measure) => plot(measure, signal));
+  const caption = live(h("p.muted"), (positive) => [
+    "By the number of labels. The band is the 95% interval. Precision, recall, F1 and AUC are ",
+    positive ? ["those of the class “", name(positive), "”."] : "averages over the classes.",
+  ]);
+  const note = h("div.notice.stack", { "data-tone": "" }, h("h3", "Hard items don't mean a bad model"), HARD_ITEMS.map((text) => h("p", text)));
+  return Object.assign(h("section.card.stack", h("div", h("h2", "Learning curves"), caption), h("div.curves", plots, note)), {
+    show({ curve }) {
+      caption.show(curve.positive_class);
+      plots.forEach((each) => each.show(curve.points));
+    },
+  });
+}
+
+function plot(measure, signal) {
+  const { title, meaning } = MEASURES[measure];
+  const [figure, latest] = [chart("line", configure, signal), live(h("span"), estimate)];
+  const waiting = h("p.chart.blank", "No estimate yet");
+  return Object.assign(h("div", h("div.row.spread", h("h3", title), latest), h("p.hint", meaning), figure, waiting), {
+    show(versions) {
+      // Versions may share a number of labels, as after a change of settings. The newest stands for them.
+      const byLabels = new Map(versions.map((each) => [each.labels_used, each.estimates[measure]]));
+      const points = [...byLabels].filter(([, each]) => each).map(([x, each]) => ({ x, ...each })).sort((a, b) => a.x - b.x);
+      latest.show(versions.at(-1)?.estimates[measure]);
+      [figure.hidden, waiting.hidden] = [!points.length, points.length > 0];
+      if (points.length) figure.plot(`${title}: from ${inWords(points[0])} to ${inWords(points.at(-1))}.`, points);
+    },
+  });
+}
+
+const inWords = (point) => `${percent(point.value)} (${range(point)}) at ${count(point.x, "label")}`;
+
+function configure(points, color) {
+  const line = (end, style) => ({ data: points.map((point) => ({ x: point.x, y: point[end] })), pointRadius: 0, ...style });
+  const edge = { borderWidth: 0, pointHoverRadius: 0 };
+  const accent = { borderColor: color("accent"), backgroundColor: color("accent") };
+  const datasets = [
+    line("value", { ...accent, borderWidth: 2, pointRadius: points.map((_, at) => (at === points.length - 1 ? 3 : 0)) }),
+    line("high", { ...edge, fill: "+1", backgroundColor: color("band") }),
+    line("low", edge),
+  ];
+  const tooltip = {
+    filter: ({ datasetIndex }) => datasetIndex === 0,
+    callbacks: { title: () => "", label: ({ dataIndex }) => inWords(points[dataIndex]) },
+  };
+  const scales = {
+    x: { type: "linear", min: 0, ticks: { precision: 0 } },
+    y: { max: 1, ticks: { format: { style: "percent", maximumFractionDigits: 1 } } },
+  };
+  return { data: { datasets }, options: { scales, plugins: { tooltip } } };
+}

@@ -1,0 +1,65 @@
+// What an admin can do with the estimates: narrow them, and leave the sure items to the model.
+
+import { button, field, form, input, select, submit } from "../../components/controls.js";
+import { card, facts, notice } from "../../components/surfaces.js";
+import { toast } from "../../components/toast.js";
+import { api } from "../../core/api.js";
+import { fill, h, live } from "../../core/dom.js";
+import { count, percent } from "../../core/format.js";
+import { projectLink } from "../../core/links.js";
+
+const ACCURACIES = [0.8, 0.9, 0.95, 0.98, 0.99];
+
+export function narrowing({ path, refresh }) {
+  const amount = input({ type: "number", min: 1, max: 1_000_000, value: 100, required: true });
+  const order = async (picks) => {
+    toast((await api.put(`${path}/random-picks`, { count: picks })).summary);
+    await refresh();
+  };
+  const needs = live(h("div.stack"), (auditSize, widths, ordered) => [
+    h("p.muted", `The audit sample has ${count(auditSize, "label")}. Only random picks add to it.`),
+    auditSize > 0 && facts(widths.map(({ width, more_labels }) => [`Accuracy to ±${width * 50} points`, cost(more_labels)])),
+    ordered > 0 &&
+      notice(h("div.row.spread", `Still to come: ${count(ordered, "random pick")}.`, button("Cancel them", () => order(0), "small")), "accent"),
+  ]);
+  const request = form(() => order(amount.valueAsNumber), h("div.inline", field("Make the next picks random", amount), submit("Order", "plain")));
+  return Object.assign(card("Want narrower intervals?", needs, request), {
+    show({ metrics }) {
+      needs.show(metrics.audit_size, metrics.narrowing.filter(({ measure }) => measure === "accuracy"), metrics.ordered_random);
+    },
+  });
+}
+
+function cost(more) {
+  if (more === null) return "out of reach for now";
+  return more ? `about ${count(more, "more random label")}` : "reached";
+}
+
+export function automation({ path }) {
+  const wanted = select(ACCURACIES.map((each) => [each, percent(each)]), 0.95, { onchange: load });
+  const answer = h("div.stack", { role: "status" });
+  let projectName, version, asked;
+
+  async function load() {
+    const accuracy = wanted.value;
+    const mine = (asked = api.get(`${path}/decisions/automation`, { accuracy }).catch((error) => ({ summary: error.message, failed: true })));
+    const { summary, cutoff, share, failed } = await mine;
+    if (mine !== asked) return;
+    if (failed) version = undefined;
+    const isProven = (cutoff ?? null) !== null;
+    fill(
+      answer,
+      isProven && h("p.verdict", `About ${percent(share)} of the items`),
+      h("p", summary),
+      isProven && h("div.row", h("a.button", { href: projectLink(projectName, "data", { accuracy }) }, "Export with this cut-off")),
+    );
+  }
+
+  return Object.assign(card("What can I leave to the model?", h("div.inline", field("Accuracy that you need", wanted)), answer), {
+    show({ project, metrics }) {
+      if (version === metrics.model_version) return;
+      [projectName, version] = [project.name, metrics.model_version];
+      load();
+    },
+  });
+}

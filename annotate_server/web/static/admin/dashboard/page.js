@@ -1,0 +1,65 @@
+// The dashboard: fetches what has changed, and hands it to the panels.
+
+import { modelStatus } from "../../annotator/states.js";
+import { notice, pageHead } from "../../components/surfaces.js";
+import { api } from "../../core/api.js";
+import { h, live } from "../../core/dom.js";
+import { count, number } from "../../core/format.js";
+import { poll } from "../../core/polling.js";
+import { annotators, timeline } from "./activity.js";
+import { answers } from "./answers.js";
+import { byClass, confusion } from "./classes.js";
+import { curves } from "./curves.js";
+import { automation, narrowing } from "./decisions.js";
+import { failures, health } from "./health.js";
+import { members } from "./members.js";
+
+// Each line is a row of the page. A panel takes `{ path, signal, refresh }` and returns an element with
+// `show(state)`, where `state` holds `project`, `health` and each of SOURCES. An empty panel is hidden.
+const PANELS = [
+  [failures],
+  [answers],
+  [curves],
+  [narrowing, automation],
+  [confusion, byClass],
+  [timeline, annotators],
+  [members, health],
+];
+
+const SOURCES = { metrics: "metrics", curve: "metrics/history", stopping: "decisions/stopping", activity: "activity" };
+const LONGEST_KEPT_MS = 30_000;
+
+export default async function dashboardView({ project, path, signal }) {
+  const state = { project };
+  const refresh = () => {
+    fetchedFor = null;
+    return run();
+  };
+  const rows = PANELS.map((row) => row.map((panel) => panel({ path, signal, refresh })));
+  const standing = live(h("div.tally"), ({ labeled, items }, learning) => [
+    h("span", h("strong", number(labeled)), ` of ${count(items, "item")} labeled`),
+    modelStatus(learning),
+  ]);
+  const trouble = live(h("div", { role: "alert" }), (message) =>
+    message && notice(`${message} What you see may be out of date.`, "warn"),
+  );
+  let fetchedFor;
+
+  async function load() {
+    [state.project, state.health] = await Promise.all([api.get(path), api.get(`${path}/health`)]);
+    // The costlier routes are asked only when their answer may have changed.
+    const mark = JSON.stringify([state.project, Math.floor(Date.now() / LONGEST_KEPT_MS)]);
+    if (mark !== fetchedFor) {
+      const fetched = Object.entries(SOURCES).map(async ([name, route]) => [name, await api.get(`${path}/${route}`)]);
+      Object.assign(state, Object.fromEntries(await Promise.all(fetched)));
+      fetchedFor = mark;
+    }
+    standing.show(state.project.counts, state.project.learning);
+    rows.flat().forEach((panel) => panel.show(state));
+  }
+
+  await load();
+  const run = poll(load, 3, signal, (error) => trouble.show(error?.message));
+  const head = pageHead("Dashboard", null, standing);
+  return h("div.stack.dashboard", head, trouble, rows.map((row) => h("div.columns", row)));
+}

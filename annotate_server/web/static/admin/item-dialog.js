@@ -1,0 +1,57 @@
+// One item in full, to label it and to read its history.
+
+import { classPicker } from "../components/class-picker.js";
+import { openDialog } from "../components/dialog.js";
+import { itemView } from "../components/item.js";
+import { badge, table } from "../components/surfaces.js";
+import { api, projectPath } from "../core/api.js";
+import { fill, h, name } from "../core/dom.js";
+import { moment, NONE } from "../core/format.js";
+import { outbox } from "../core/outbox.js";
+
+const PICKS = { random: "At random", active: "By the strategy", unranked: "Before a ranking", search: "By a search", none: NONE };
+const ACTIONS = { skip: ["Skipped"], undo: ["Undone"], flag: ["Flagged", "warn"] };
+
+const COLUMNS = [
+  { title: "When", cell: (entry) => moment(entry.at) },
+  { title: "Who", cell: (entry) => name(entry.user) },
+  { title: "What", cell: happened },
+  { title: "Picked", cell: (entry) => PICKS[entry.pick] ?? entry.pick },
+  { title: "Took", cell: (entry) => (entry.seconds === null ? NONE : `${entry.seconds.toFixed(1)} s`), kind: "number" },
+];
+
+function happened({ action, label, comment }) {
+  const what = action === "label" ? badge(name(label), "accent") : badge(...(ACTIONS[action] ?? [action]));
+  return [what, comment && h("p.text", comment)];
+}
+
+/** A label that is chosen is written to `item`, and then `onLabel` is called. */
+export async function openItem(project, item, onLabel) {
+  function choose(label) {
+    outbox.add(project.name, { item: item.id, label, searched: true });
+    item.label = label;
+    dialog.close();
+    onLabel();
+  }
+  const picker = classPicker(project, choose);
+  const log = h("div", h("p.muted", "Loading…"));
+  picker.offer(null, item.label);
+  const dialog = openDialog(
+    ["Item ", name(item.id)],
+    h("div.scroll.quoted", { tabindex: 0, role: "group", "aria-label": "Item" }, itemView(item.data)),
+    !project.archived && picker.element,
+    h("h3", "History"),
+    log,
+  );
+  dialog.addEventListener("keydown", (event) => {
+    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
+    if (isPlain && !project.archived && picker.press(event)) event.preventDefault();
+  });
+  try {
+    await outbox.send();
+    const { history } = await api.get(`${projectPath(project.name)}/history`, { item: item.id });
+    fill(log, history.length ? table("History", COLUMNS, history) : h("p.muted", "Nobody has answered this item yet."));
+  } catch (error) {
+    fill(log, h("p.muted", error.message));
+  }
+}

@@ -1,0 +1,82 @@
+// Browsing and searching the pool.
+
+import { button, field, input, select, submit } from "../components/controls.js";
+import { excerpt } from "../components/item.js";
+import { badge, pageHead, table } from "../components/surfaces.js";
+import { api } from "../core/api.js";
+import { fill, h, live, name } from "../core/dom.js";
+import { count, NONE, percent } from "../core/format.js";
+import { projectLink } from "../core/links.js";
+import { openItem } from "./item-dialog.js";
+
+const PAGE = 50;
+const STATES = [["labeled", "Labeled"], ["unlabeled", "Unlabeled"], ["skipped", "Skipped"], ["flagged", "Flagged"]];
+
+export default async function itemsView({ project, path, query, signal }) {
+  const { annotators } = await api.get(`${path}/activity`);
+  const among = (key, options) => select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
+  const filters = h(
+    "form.filters",
+    { role: "search", onsubmit: search },
+    h("div.inline", field("Search", input({ type: "search", name: "q", value: query.get("q"), maxlength: 1000 })), submit("Search")),
+    field("State", among("state", STATES)),
+    field("Label", among("label", project.classes)),
+    field("Prediction", among("prediction", project.classes)),
+    field("Annotator", among("annotator", annotators.map((each) => each.name))),
+  );
+  let found;
+  const draw = () => list.show(found.items.map(({ id, label }) => [id, label]));
+  const list = live(h("div"), () => found.items.length > 0 && table("Items", columns(project, draw), found.items));
+  const outcome = h("p.muted", { role: "status" });
+  const more = button("Show more", () => load(found), "", { hidden: true });
+
+  function search(event) {
+    event?.preventDefault();
+    const wanted = Object.fromEntries([...new FormData(filters)].filter(([, value]) => value));
+    if (event) history.replaceState(null, "", projectLink(project.name, "items", wanted));
+    return load((found = { wanted, items: [], after: 0 }));
+  }
+
+  /** The server gives up a page after a second, so a rare word takes several. */
+  async function load(mine) {
+    const goal = mine.items.length + PAGE;
+    fill(outcome, "Searching…");
+    try {
+      while (mine.after !== null && mine.items.length < goal) {
+        const page = await api.get(`${path}/items`, { ...mine.wanted, after: mine.after, limit: goal - mine.items.length });
+        if (mine !== found || signal.aborted) return;
+        mine.items.push(...page.items);
+        mine.after = page.next;
+        draw();
+      }
+      const shown = count(mine.items.length, "item");
+      fill(outcome, mine.after !== null ? `The first ${shown}.` : mine.items.length ? `${shown} in all.` : "No item matches.");
+    } catch (error) {
+      if (mine === found) fill(outcome, error.message);
+    }
+    more.hidden = found.after === null;
+  }
+
+  search();
+  return [
+    pageHead("Items", "Open an item to label it or to see its history. To seed a rare class, search for its typical words."),
+    h("section.card.stack.records", filters, list, h("div.row.spread", outcome, more)),
+  ];
+}
+
+function columns(project, onLabel) {
+  const opener = (item) => h("button.opener", { type: "button", onclick: () => openItem(project, item, onLabel) }, excerpt(item.data));
+  const state = ({ label, skipped, flagged }) => [
+    label !== null && badge(name(label), "accent"),
+    skipped && [" ", badge("Skipped")],
+    flagged && [" ", badge("Flagged", "warn")],
+  ];
+  const prediction = ({ prediction: guess, confidence }) =>
+    guess === null ? NONE : [name(guess), " ", h("span.muted", percent(confidence))];
+  return [
+    { title: "Item", cell: opener, kind: "wide" },
+    { title: "Label", cell: state },
+    { title: "Prediction", cell: prediction },
+    { title: "Id", cell: (item) => h("span.muted", name(item.id)) },
+  ];
+}

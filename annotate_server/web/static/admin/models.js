@@ -1,0 +1,61 @@
+// Model versions: compare, pin and download.
+
+import { button } from "../components/controls.js";
+import { estimateColumn, MEASURES } from "../components/estimates.js";
+import { badge, emptyState, notice, pageHead, table } from "../components/surfaces.js";
+import { toast } from "../components/toast.js";
+import { address, api } from "../core/api.js";
+import { h, live } from "../core/dom.js";
+import { moment, number } from "../core/format.js";
+import { poll } from "../core/polling.js";
+
+const PAGE = 25;
+const INTRO = "The latest version gives the predictions and exports, unless you pin another. Only recent and pinned versions keep their file.";
+
+export default async function modelsView({ path, signal }) {
+  // Where each page on the way to this one began.
+  const starts = [null];
+  const load = async () => view.show(await api.get(`${path}/models`, { before: starts.at(-1), limit: PAGE }), starts.length);
+
+  async function pin(version) {
+    const route = `${path}/models/pinned`;
+    toast((await (version ? api.put(route, { version }) : api.delete(route))).summary);
+    await load();
+  }
+
+  function actions({ version, available, pinned }) {
+    const download = { href: address(`${path}/models/${version}/file`), download: true, "aria-label": `Download version ${version}` };
+    return available && [
+      !pinned && button("Pin", () => pin(version), "small", { "aria-label": `Pin version ${version}` }),
+      h("a.button.small", download, "Download"),
+    ];
+  }
+
+  const columns = [
+    { title: "Version", cell: (row) => [h("strong", row.version), " ", row.served && badge(row.pinned ? "Pinned" : "In use", "accent")] },
+    { title: "Trained", cell: (row) => moment(row.created_at) },
+    { title: "Labels", cell: (row) => number(row.labels_used), kind: "number" },
+    ...Object.keys(MEASURES).map((measure) => estimateColumn(measure, (row) => row.estimates)),
+    { title: "Actions", cell: actions, kind: "actions" },
+  ];
+
+  const view = live(h("div.stack"), ({ pinned, versions }) => {
+    if (!versions.length) return emptyState("No model yet", "The first one is trained once two classes have labels.");
+    const oldest = versions.at(-1).version;
+    const turn = (text, move) => button(text, () => (move(), load()));
+    const held = `Version ${pinned} is pinned. Training goes on, but predictions come from this version.`;
+    return [
+      pageHead("Models", INTRO),
+      pinned && notice(h("div.row.spread", held, button("Unpin", () => pin(null), "small")), "accent"),
+      h("section.card.records", table("Model versions", columns, versions)),
+      h(
+        "div.row.end",
+        starts.length > 1 && turn("Newer", () => starts.pop()),
+        versions.length === PAGE && oldest > 1 && turn("Older", () => starts.push(oldest)),
+      ),
+    ];
+  });
+  await load();
+  poll(load, 5, signal);
+  return view;
+}

@@ -1,0 +1,64 @@
+// Making a project from a file.
+
+import { field, form, input, submit, textarea } from "../components/controls.js";
+import { card, pageHead } from "../components/surfaces.js";
+import { toast } from "../components/toast.js";
+import { api, projectPath } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { go, projectLink } from "../core/links.js";
+import { Upload } from "./upload.js";
+
+export default function newProjectView({ signal }) {
+  const title = input({ required: true, maxlength: 80 });
+  const classes = textarea({ required: true, rows: 5 });
+  const guidelines = textarea({ rows: 5, maxlength: 100_000 });
+  const upload = new Upload(propose, signal);
+
+  /** The file fills in what the user has not typed. */
+  function propose(preview) {
+    if (!preview) return;
+    const names = preview.labels.map((label) => label.name).sort(new Intl.Collator([], { numeric: true }).compare);
+    for (const [control, value] of [[title, nameOf(upload.file)], [classes, names.join("\n")]]) {
+      if (!control.value || control.value === control.dataset.proposed) control.value = control.dataset.proposed = value;
+    }
+  }
+
+  async function create() {
+    await upload.ready();
+    const body = { name: title.value.trim(), classes: classList(classes.value), guidelines: guidelines.value };
+    const { name } = await api.post("projects", body);
+    // The project exists now, so a failed upload is tried again from its own page.
+    if (upload.file) {
+      await upload.send(projectPath(name), { add_classes: true }).catch((error) => toast(`The file was not imported. ${error.message}`, "bad"));
+    }
+    go(projectLink(name, "data"));
+  }
+
+  return [
+    pageHead("New project", "Each row of your file becomes an item to label. You can also start empty, and add items later."),
+    form(
+      create,
+      card("1. The file", upload.element),
+      card(
+        "2. The task",
+        field("Project name", title),
+        h(
+          "div.columns",
+          field("Classes", classes, "One on each line, at least two. Up to ten get a number key, in this order."),
+          field("Guidelines", guidelines, "Optional. Annotators see them beside every item."),
+        ),
+      ),
+      h("div.row.end", submit("Create the project")),
+    ),
+  ];
+}
+
+function nameOf(file) {
+  const stem = file.name.replace(/(\.\w+)?(\.gz)?$/i, "");
+  return stem.replace(/[^\p{L}\p{N}_.\- ]+/gu, "-").replace(/^[.\- ]+/, "").slice(0, 80).replace(/[\- ]+$/, "");
+}
+
+/** A single line can't be a single class, so its commas separate. */
+function classList(text) {
+  return text.trim().split(text.trim().includes("\n") ? "\n" : ",").map((each) => each.trim()).filter(Boolean);
+}

@@ -1,0 +1,76 @@
+// What a file holds, and the choice of what each column is for.
+
+import { field, select } from "../components/controls.js";
+import { notice, scroller } from "../components/surfaces.js";
+import { h, name } from "../core/dom.js";
+import { count, number } from "../core/format.js";
+
+const ROWS = 5;
+const COLUMNS = 100;
+const LEFT_OUT = "left out";
+const KINDS = [["text", "Text"], ["number", "Number"], ["category", "Category"], ["shown", "Show, don't learn"], [LEFT_OUT, "Leave out"]];
+const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs" };
+
+/** How a file was read, and what there is to say about it: for a preview, or for an import's report. */
+export function readingReport({ reading, advice }) {
+  const passed = reading.passed_over.map(
+    ({ reason, count: rows, rows: first }) => `Passed over ${count(rows, "row")} (${first.join(", ")}${rows > first.length ? ", …" : ""}): ${reason}`,
+  );
+  return [[...passed, ...reading.notes].map((text) => notice(text)), advice.map(({ message }) => notice(message, "warn"))];
+}
+
+export function previewSummary(preview) {
+  const { rows, complete, labels, reading } = preview;
+  const labeled = labels.reduce((sum, label) => sum + label.count, 0);
+  const how = [
+    reading.format.toUpperCase(),
+    reading.encoding,
+    reading.delimiter && `separated by ${SEPARATORS[reading.delimiter] ?? `“${reading.delimiter}”`}`,
+    reading.sheet && `sheet “${reading.sheet}”`,
+  ];
+  const size = `${complete ? "" : "The first "}${count(rows, "row")}${labeled ? `, ${number(labeled)} with a label` : ""}`;
+  return [h("p", h("strong", size), h("span.muted", ` · ${how.filter(Boolean).join(", ")}`)), readingReport(preview)];
+}
+
+export function columnChoices({ file_columns, reading }, { set }) {
+  const role = (label, option, none, hint) => {
+    const onchange = ({ target }) => set(option, target.value);
+    return field(label, select([["", none], ...file_columns], reading[option] ?? "", { name: option, onchange }), hint);
+  };
+  return h(
+    "div.columns.narrow",
+    role("Id column", "id_column", "None", "Names each item in exports. It is never learned from."),
+    role("Label column", "label_column", "None", "Labels that you already have. Empty cells are left to label."),
+  );
+}
+
+export function previewTable({ columns, items, reading }, { options, kinds, set }) {
+  const leftOut = options.skip_columns ?? [];
+
+  function use(column, kind) {
+    if (kind !== LEFT_OUT) kinds.set(column, kind);
+    if (kind === LEFT_OUT) set("skip_columns", [...leftOut, column]);
+    else if (leftOut.includes(column)) set("skip_columns", leftOut.filter((each) => each !== column));
+  }
+
+  const chooser = (column, kind) => {
+    const attributes = { name: `use of ${column}`, "aria-label": `Use of ${column}`, onchange: ({ target }) => use(column, target.value) };
+    return select(kind ? KINDS : [["", "Automatic"], ...KINDS], kind ?? "", attributes);
+  };
+  const shown = [
+    ...columns.slice(0, COLUMNS).map(({ name: title, suggested_kind }) => ({
+      title,
+      use: chooser(title, kinds.get(title) ?? suggested_kind),
+      of: (item) => item.data[title],
+    })),
+    reading.label_column && { title: reading.label_column, use: h("p.role", "Label"), of: (item) => item.label },
+    reading.id_column && { title: reading.id_column, use: h("p.role", "Id"), of: (item) => item.id },
+    ...leftOut.map((title) => ({ title, use: chooser(title, LEFT_OUT), of: () => "" })),
+  ].filter(Boolean);
+  const head = h("tr", shown.map(({ title, use: control }) => h("th", { scope: "col" }, h("p", name(title)), control)));
+  const line = (item) => h("tr", shown.map(({ of }) => h("td", h("span.excerpt", { dir: "auto" }, String(of(item) ?? "").slice(0, 300)))));
+  return [
+    scroller("The first rows", h("table.preview", h("thead", head), h("tbody", items.slice(0, ROWS).map(line)))),
+    columns.length > COLUMNS && h("p.hint", `${count(columns.length - COLUMNS, "more column")} will be imported too.`),
+  ];
+}

@@ -1,0 +1,146 @@
+// A project's settings, and its end.
+
+import { button, checkbox, field, form, input, option, select, submit, textarea } from "../components/controls.js";
+import { ask } from "../components/dialog.js";
+import { measureOptions } from "../components/estimates.js";
+import { card, pageHead } from "../components/surfaces.js";
+import { toast } from "../components/toast.js";
+import { api } from "../core/api.js";
+import { h, name } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { go, redraw } from "../core/links.js";
+
+export default async function settingsView({ project, path }) {
+  const [methods, { users }] = await Promise.all([api.get("methods"), api.get("users")]);
+
+  // Only what was edited is sent, so two admins don't overwrite each other's other settings.
+  function section({ title, content, read }) {
+    let saved = read();
+    async function save() {
+      const now = read();
+      const edited = Object.entries(now).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key]));
+      await api.patch(path, Object.fromEntries(edited));
+      saved = now;
+      toast("The settings are saved.");
+    }
+    return card(title, form(save, content, h("div.row.end", submit("Save"))));
+  }
+
+  const sections = [annotating(project), learning(project, methods), goal(project), members(project, users)];
+  return h("div.stack.slim", pageHead("Settings", "Changes take effect at once, and keep every label."), sections.map(section), ending(project, path));
+}
+
+const numeric = (value, min, max, more) => input({ type: "number", value, min, max, required: true, ...more });
+const tidy = (value) => Number(value.toPrecision(10));
+
+function annotating(project) {
+  const guidelines = textarea({ value: project.guidelines, rows: 6, maxlength: 100_000 });
+  const suggestions = checkbox(project.suggestions);
+  const [size, lease] = [numeric(project.batch_size, 1, 1000), numeric(tidy(project.lease_seconds / 60), 0, 10_080, { step: "any" })];
+  return {
+    title: "Annotating",
+    content: [
+      field("Guidelines", guidelines, "Shown beside every item, as plain text."),
+      option("Show the model's suggestion", suggestions, "Faster, but people tend to follow it. Audit items never get one, so the estimates stay honest."),
+      h(
+        "div.columns.narrow",
+        field("Batch size", size, "The model learns again after each batch."),
+        field("Lease, in minutes", lease, "After this long, an idle annotator's items go to others."),
+      ),
+    ],
+    read: () => ({
+      guidelines: guidelines.value,
+      suggestions: suggestions.checked,
+      batch_size: size.valueAsNumber,
+      lease_seconds: lease.valueAsNumber * 60,
+    }),
+  };
+}
+
+function method(label, choices, chosen) {
+  const descriptions = new Map(choices.map((each) => [each.name, each.description]));
+  const about = h("span", descriptions.get(chosen));
+  const control = select([...new Set([...descriptions.keys(), chosen])], chosen);
+  control.addEventListener("change", () => (about.textContent = descriptions.get(control.value)));
+  return [control, field(label, control, about)];
+}
+
+function learning(project, methods) {
+  const [model, modelField] = method("Model", methods.models, project.model);
+  const [strategy, strategyField] = method("Strategy", methods.strategies, project.strategy);
+  const share = numeric(tidy(project.random_share * 100), 0, 100, { step: "any" });
+  const hint = "Random picks form the audit sample. More narrow the estimates sooner; fewer teach the model faster. At 0 there are no estimates.";
+  return {
+    title: "Learning",
+    content: [h("div.columns.narrow", modelField, strategyField), field("Random share, in percent", share, hint)],
+    read: () => ({ model: model.value, strategy: strategy.value, random_share: tidy(share.valueAsNumber / 100) }),
+  };
+}
+
+function goal(project) {
+  const measure = select([["", "The model's own choice"], ...measureOptions], project.measure ?? "");
+  const positive = select([["", "Automatic"], ...project.classes], project.positive_class ?? "");
+  const targetMeasure = select(measureOptions, project.target?.measure ?? "accuracy");
+  const target = numeric(project.target && tidy(project.target.value * 100), 0.1, 99.9, { step: "any", required: false });
+  return {
+    title: "Goal",
+    content: h(
+      "div.columns.pairs",
+      field("Tune predictions for", measure, "The measure that matters most to you."),
+      field("Positive class", positive, "Automatic is the rarer of two classes, or the average over more."),
+      field("Target measure", targetMeasure),
+      field("Target, in percent", target, "The dashboard tells you when it is proven. Leave it empty for none."),
+    ),
+    read: () => ({
+      measure: measure.value || null,
+      positive_class: positive.value || null,
+      target: target.value ? { measure: targetMeasure.value, value: tidy(target.valueAsNumber / 100) } : null,
+    }),
+  };
+}
+
+function members(project, users) {
+  const isMember = (user) => project.members.includes(user.name);
+  const listed = users.filter((user) => isMember(user) || (user.active && user.role !== "admin"));
+  const boxes = listed.map((user) => checkbox(isMember(user), { value: user.name }));
+  return {
+    title: "Members",
+    content: [
+      h("p.muted", "With nobody checked, every annotator can open this project. ", h("a", { href: "#/people" }, "Invite people")),
+      h("div.checklist", boxes.map((box) => option(name(box.value), box))),
+    ],
+    read: () => ({ members: boxes.filter((box) => box.checked).map((box) => box.value) }),
+  };
+}
+
+function ending(project, path) {
+  const setArchived = (archived) => api.patch(path, { archived }).then(redraw);
+  const archive = () =>
+    ask({
+      title: ["Archive ", name(project.name)],
+      content: h("p", "It stops taking labels and leaves the annotators' list. You can still export it, and restore it."),
+      confirm: "Archive",
+      action: () => setArchived(true),
+    });
+
+  function remove() {
+    const typed = input({ required: true });
+    const { items, labeled } = project.counts;
+    ask({
+      title: ["Delete ", name(project.name)],
+      content: [
+        h("p", `This erases ${count(items, "item")}, ${count(labeled, "label")} and every model, for good. Export first if you may need them.`),
+        field("Type the project's name", typed),
+      ],
+      confirm: "Delete for good",
+      danger: true,
+      action: () => api.delete(path, { confirm: typed.value }).then(() => go("#/")),
+    });
+  }
+
+  return card(
+    "Archive or delete",
+    h("p.muted", "An archived project keeps everything and takes no labels. A deleted one is gone."),
+    h("div.row", project.archived ? button("Restore", () => setArchived(false)) : button("Archive…", archive), button("Delete…", remove, "danger")),
+  );
+}
