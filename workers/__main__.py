@@ -1,40 +1,70 @@
-"""The worker's entry point. Its arguments name the lanes that it serves: all of them by default."""
+"""The workers' entry point. Without arguments it is one worker; `serve` asks for a crew with its size."""
 
+import gc
 import logging
 import sys
 import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
 
 from redis import RedisError
 
-from annotate_server.errors import AnnotateError, Unavailable
+from annotate_server.errors import AnnotateError, InvalidInput, Unavailable
 from annotate_server.labeling import installation
 from annotate_server.learning import registry
 from annotate_server.processes import log_to_stderr
 from annotate_server.queue.jobs import LANES
-from workers import jobs
+from workers import crew, jobs
 from workers.worker import Worker
 
+log = logging.getLogger("workers")
 
-def main() -> None:
+
+def main(arguments: Sequence[str]) -> None:
     log_to_stderr()
-    # Imported once here, they are ready in every forked job. Running them here could hang a fork.
-    registry.new_model("auto")
-    registry.new_strategy("auto")
-    prepared = False
-    while True:  # RQ gives up when Redis goes away at the wrong moment
+    _preload()
+    _prepare()
+    if not arguments:
+        _work(LANES)
+    # The first only retrains, so that no import or encoding can hold up the next ranking.
+    crew.run([partial(_work, ["train"]), *[partial(_work, LANES)] * int(arguments[0])])
+
+
+def _preload() -> None:
+    """Imported once here, all is ready in every forked job. Running a model here could hang a fork."""
+    for new, names in (
+        (registry.new_model, registry.model_names()),
+        (registry.new_strategy, registry.strategy_names()),
+    ):
+        for name in names:
+            with suppress(InvalidInput):  # a broken plug-in fails the project that uses it
+                new(name)
+    import_module("onnxruntime")
+    gc.freeze()  # else the collector's bookkeeping copies these pages into every fork
+
+
+def _prepare() -> None:
+    while True:
         try:
-            if not prepared:
-                installation.prepare(jobs.services())
-                prepared = True
-            Worker(jobs.services(), sys.argv[1:] or LANES).work(logging_level="WARNING")
-        except (Unavailable, RedisError) as error:
-            if isinstance(error.__context__, SystemExit):
-                return
-            logging.getLogger("workers").warning("Waiting: %s", error)
+            installation.prepare(jobs.services())
+            return jobs.services().database.disconnect()
+        except Unavailable as error:
+            log.warning("%s", error)
+            time.sleep(1)
         except AnnotateError as error:
             sys.exit(f"Error: {error}")
+
+
+def _work(lanes: Sequence[str]) -> None:
+    while True:  # RQ gives up when Redis goes away at the wrong moment
+        try:
+            Worker(jobs.services(), lanes).work(logging_level="WARNING")
+        except RedisError as error:
+            log.warning("Waiting for Redis: %s", error)
         time.sleep(1)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

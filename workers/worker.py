@@ -80,4 +80,4 @@ class Worker(rq.Worker):
             with suppress(ProcessLookupError):
                 os.kill(self.horse_pid, signal.SIGKILL)
             self.wait_for_horse()
-        raise SystemExit
+        os._exit(0)  # an exception could land in a fork handler, which would swallow it

@@ -75,9 +75,7 @@ def _start_application(settings: Settings, supervisor: Supervisor, listener: soc
     )
     supervisor.start("web server", web, [listener.fileno()])
     if settings.workers:
-        supervisor.start("training worker", processes.python_module("workers", "train"))
-    for _ in range(settings.workers):
-        supervisor.start("worker", processes.python_module("workers"))
+        supervisor.start("crew of workers", processes.python_module("workers", str(settings.workers)))
 
 
 def _wait_for_redis(

@@ -29,13 +29,13 @@ class Supervisor:
 
     def start(self, name: str, command: Sequence[str], descriptors: Sequence[int] = ()) -> None:
         def start() -> subprocess.Popen[bytes]:
-            # In a session of its own, a child hears no Ctrl-C, and is stopped in its turn.
+            # In a group of its own, a child hears no Ctrl-C, and is stopped in its turn.
             return subprocess.Popen(
                 command,
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
-                start_new_session=True,
+                process_group=0,
                 preexec_fn=end_with_parent,
             )
 

@@ -1,0 +1,142 @@
+"""Owed work, with the jobs run by hand on a server that has no workers."""
+
+import pytest
+
+from annotate_server.errors import Unavailable
+from annotate_server.labeling import projects, ranking, scoring, shards, training, work
+from annotate_server.labeling.plan import Plan
+from annotate_server.queue import jobs
+from tests.running import texts
+
+ITEMS, TRUTH = texts(60)
+IDS = list(TRUTH)
+ACTIONS = {
+    "featurize": shards.featurize,
+    "train": training.train,
+    "score": scoring.score,
+    "rank": ranking.rank,
+}
+
+
+class Bench:
+    def __init__(self, server):
+        self.admin, self.services = server.admin, server.services
+        self.path = self.admin.project(ITEMS)
+        self.id = projects.named(self.services, self.path.rpartition("/")[2]).id
+
+    def label(self, ids):
+        self.admin.label(self.path, ids, TRUTH)
+
+    def owed(self):
+        with self.services.database.read() as connection:
+            return [kind for kind, _ in Plan.load(connection, self.id).owed]
+
+    def run(self, kind, action=None):
+        return work.perform(self.services, self.id, (kind, 0), action or ACTIONS[kind])
+
+    def finish(self):
+        while owed := self.owed():
+            assert self.run("train" if "train" in owed else owed[0])
+        return self.learning()
+
+    def learning(self):
+        return self.admin.ok("GET", self.path)["learning"]
+
+    def waiting(self, kind):
+        ids = jobs.lane(self.services.redis, jobs.LANE_OF[kind]).get_job_ids()
+        return sum(each.startswith(f"{kind}-{self.id}-") for each in ids)
+
+
+@pytest.fixture
+def bench(idle_server):
+    bench = Bench(idle_server)
+    bench.label(IDS[:10])
+    assert bench.finish()["model_version"] == 1
+    idle_server.services.redis.delete(*idle_server.services.redis.keys("rq:queue:*"))
+    return bench
+
+
+def failing(error):
+    def action(*_):
+        raise error
+
+    return action
+
+
+def test_the_end_of_a_batch_asks_for_one_retrain_at_once(bench):
+    batch = bench.admin.batch(bench.path, 4)
+    bench.label(batch[:3])
+    assert (bench.waiting("train"), bench.learning()["busy"]) == (0, True)
+    bench.label(batch[3:])
+    bench.label(bench.admin.batch(bench.path, 4))
+    assert bench.waiting("train") == 1
+
+
+def test_a_lost_job_is_asked_for_again(bench, monkeypatch):
+    bench.label(IDS[10:20])
+    bench.services.redis.flushall()
+    monkeypatch.setattr(work, "PAUSE_SECONDS", 0)
+    work.reconcile(bench.services)
+    work.reconcile(bench.services)
+    assert (bench.waiting("train"), bench.waiting("rank")) == (1, 1)
+
+
+def test_labels_during_a_retrain_cause_exactly_one_more(bench):
+    def interrupted(services, plan, part):
+        reached = training.train(services, plan, part)
+        for start in (20, 25, 30):
+            bench.label(IDS[start : start + 5])
+            assert not bench.run("train")
+        return reached
+
+    bench.label(IDS[10:20])
+    assert bench.run("train", interrupted)
+    learning = bench.finish()
+    assert (learning["model_version"], learning["labels_used"], learning["busy"]) == (3, 35, False)
+
+
+def test_a_failed_fit_keeps_the_last_model_and_shows_its_cause(bench):
+    bench.label(IDS[10:20])
+    for _ in range(work.ATTEMPTS):
+        assert "train" in bench.owed()
+        assert not bench.run("train", failing(ValueError("singular matrix")))
+    learning = bench.learning()
+    assert (learning["model_version"], learning["busy"]) == (1, False)
+    assert learning["error"] == "Training failed: ValueError: singular matrix"
+    assert len(bench.admin.batch(bench.path)) == 10
+    assert bench.admin.ok("POST", f"{bench.path}/predictions", items=ITEMS[:1])["predictions"]
+    assert bench.admin.ok("GET", f"{bench.path}/health")["failures"][0]["gave_up"]
+    bench.admin.ok("POST", f"{bench.path}/retries")
+    learning = bench.finish()
+    assert (learning["model_version"], learning["error"]) == (2, None)
+
+
+@pytest.mark.parametrize("outage", [OSError(28, "No space left on device"), Unavailable("Redis is down")])
+def test_an_outage_uses_up_no_attempts(bench, outage):
+    bench.label(IDS[10:20])
+    for _ in range(work.ATTEMPTS + 1):
+        assert not bench.run("train", failing(outage))
+    assert str(outage) in bench.learning()["error"]
+    assert bench.finish()["labels_used"] == 20
+
+
+def test_work_that_kills_its_worker_is_given_up(bench):
+    bench.label(IDS[10:20])
+    for _ in range(work.ATTEMPTS):
+        with pytest.raises(SystemExit):
+            bench.run("train", failing(SystemExit()))
+    assert not bench.run("train")
+    assert "worker died 3 times" in bench.learning()["error"]
+    bench.label(IDS[20:21])
+    assert bench.finish()["labels_used"] == 21
+
+
+def test_new_items_dont_redo_old_ones(bench, monkeypatch):
+    featurize, seen = shards.featurizing.featurize, []
+    monkeypatch.setattr(
+        shards.featurizing, "featurize", lambda rows, columns: seen.extend(rows) or featurize(rows, columns)
+    )
+    more = texts(5, start=60)[0]
+    bench.admin.ok("POST", f"{bench.path}/items", items=more)
+    assert bench.finish()["model_version"] == 1
+    assert seen == [item["data"] for item in more]
