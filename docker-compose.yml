@@ -1,0 +1,67 @@
+# Set ANNOTATE_ADMIN_TOKEN and POSTGRES_PASSWORD first. See docs/deployment.md.
+name: annotate
+
+x-annotate: &annotate
+  build: .
+  init: true
+  restart: unless-stopped
+  volumes:
+    - data:/data
+  depends_on:
+    postgres:
+      condition: service_healthy
+    redis:
+      condition: service_healthy
+
+x-environment: &environment
+  ANNOTATE_DATABASE_URL: postgresql://annotate@postgres/annotate
+  ANNOTATE_REDIS_URL: redis://redis:6379/0
+  # Apart from the URL, so that it may hold any character.
+  PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}
+
+services:
+  api:
+    <<: *annotate
+    command: [annotate, serve, --workers, "0"]
+    environment:
+      <<: *environment
+      ANNOTATE_ADMIN_TOKEN: ${ANNOTATE_ADMIN_TOKEN:?set ANNOTATE_ADMIN_TOKEN}
+    ports:
+      - ${ANNOTATE_BIND:-127.0.0.1:8000}:8000
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
+
+  worker:
+    <<: *annotate
+    command: [annotate, worker]
+    environment: *environment
+    deploy:
+      replicas: 3
+
+  redis:
+    image: valkey/valkey:9
+    # It holds only what can be rebuilt, so nothing is saved.
+    command: [valkey-server, --save, ""]
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, valkey-cli, ping]
+      interval: 5s
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: annotate
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, annotate]
+      interval: 5s
+
+volumes:
+  data:
+  postgres:
