@@ -4,6 +4,7 @@ import { button } from "./components/controls.js";
 import { Shell } from "./components/shell.js";
 import { signInPage } from "./components/sign-in.js";
 import { emptyState } from "./components/surfaces.js";
+import { toast } from "./components/toast.js";
 import { api, projectPath, resumeSession, session, signIn } from "./core/api.js";
 import { h } from "./core/dom.js";
 import { projectLink } from "./core/links.js";
@@ -38,7 +39,7 @@ async function followSignInLink() {
     // People open their first link again and again. It may expire while their session lives on.
     await resumeSession();
     if (!session.user || session.lapsed) return signInPage(error.message);
-    shell.tell(`${error.message} You are still signed in as ${session.user.name}.`);
+    toast(`${error.message} You are still signed in as ${session.user.name}.`);
   }
   return null;
 }

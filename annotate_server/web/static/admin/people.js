@@ -71,7 +71,7 @@ function showLink(user, { token, expires_at }) {
     ["Send this link to ", name(user.name)],
     field("Sign-in link", link, `Whoever has it can sign in under this name, until ${moment(expires_at)}. It is shown only now.`),
     LOOPBACK.test(location.hostname) &&
-      h("p.hint", "This address works only on this machine. For others, start the server with --host and open this page at the address that they use."),
+      h("p.hint", "This address works only on this machine. For others, start the server with ", h("code", "--host"), " and open this page at the address that they use."),
     h("div.row.end", copied, button("Copy the link", copy, "primary")),
   );
 }

@@ -2,7 +2,6 @@
 
 import { button, checkbox, field, option, textarea } from "../components/controls.js";
 import { ask, openDialog } from "../components/dialog.js";
-import { facts } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
 import { h } from "../core/dom.js";
 import { guidance } from "./sidebar.js";
@@ -12,7 +11,7 @@ const KEYS_OFF = "annotate:keys-off";
 /** `otherKey(event)` gets the keys that are no command, and returns whether it used one. */
 export function commands(desk, otherKey, signal) {
   const all = [
-    { title: "Undo", key: "ArrowLeft", cap: "←", can: () => desk.recent.length, run: () => undo(desk) },
+    { title: "Undo", key: "ArrowLeft", cap: "←", can: () => desk.recent.length && !desk.project.archived, run: () => undo(desk) },
     { title: "Skip", key: "ArrowRight", cap: "→", can: () => desk.item, run: () => desk.answer(null) },
     { title: "Flag", key: "!", cap: "!", can: () => desk.item, run: () => flag(desk) },
     { title: "Help", key: "?", cap: "?", can: () => true, run: () => help(desk.project) },
@@ -74,18 +73,18 @@ function help(project) {
   const onchange = ({ target }) => localStorage.setItem(KEYS_OFF, target.checked ? "" : "yes");
   const guide = guidance(project);
   const keys = [
-    ["Label", "The key beside the class. Among many classes, type a few letters and press Enter."],
-    project.suggestions && ["Accept a suggestion", "Enter. Some items come without one, on purpose."],
-    ["Undo", "← or Ctrl+Z"],
-    ["Skip", "→. The item goes to someone else."],
-    ["Flag for an admin", "!"],
-    ["Leave a correction", "Escape"],
-  ];
+    [["1", "2", "…"], "Label, by the key on the class. Among many classes, type a few letters and press Enter."],
+    project.suggestions && [["Enter"], "Accept the suggestion. Some items come without one, on purpose."],
+    [["←", "Ctrl+Z"], "Undo your last label or skip."],
+    [["→"], "Skip. The item goes to someone else."],
+    [["!"], "Flag the item for an admin, with a comment."],
+    [["Esc"], "Leave a correction unmade."],
+  ].filter(Boolean);
   const dialog = openDialog(
     "Help",
     guide.length > 0 && [h("h3", "Guidelines"), guide],
     h("h3", "Keys"),
-    facts(keys),
+    h("dl.keys", keys.map(([caps, meaning]) => [h("dt", caps.map((cap) => h("kbd", cap))), h("dd", meaning)])),
     option("Use these keys", checkbox(!localStorage.getItem(KEYS_OFF), { onchange })),
   );
   dialog.querySelector(".dismiss").focus();

@@ -18,6 +18,7 @@ export class Desk {
     this.#onChange = onChange;
     this.supply = new Supply(project, () => this.#changed());
     outbox.addEventListener("elsewhere", ({ detail }) => this.#follow(detail), { signal });
+    outbox.addEventListener("refused", ({ detail }) => this.#forget(detail), { signal });
     outbox.addEventListener("saved", () => this.item || this.supply.topUp(), { signal });
     // Time in another tab is no time spent on the item.
     document.addEventListener("visibilitychange", () => (this.#shown.at = performance.now()), { signal });
@@ -28,7 +29,7 @@ export class Desk {
   }
 
   get item() {
-    return this.correcting?.item ?? this.supply.items[0];
+    return this.project.archived ? undefined : (this.correcting?.item ?? this.supply.items[0]);
   }
 
   async open() {
@@ -93,6 +94,14 @@ export class Desk {
     else this.supply.remove(id);
     this.#changed();
     if (!document.hidden) this.supply.topUp();
+  }
+
+  /** A refused answer is not listed as given. Its item is still leased, so it comes round again. */
+  #forget({ project, label: { item: id, label } }) {
+    if (project !== this.project.name) return;
+    const isIt = (entry) => entry.item.id === id && entry.label === label;
+    this.recent = this.recent.map((entry) => (isIt(entry) ? entry.before : entry)).filter(Boolean);
+    this.#changed();
   }
 
   #changed() {

@@ -4,6 +4,8 @@ import { fill, h, name, newId } from "../core/dom.js";
 import { percent } from "../core/format.js";
 
 const DIGITS = [..."1234567890"];
+const DOUBLE_CLICK_MS = 300;
+let clickedAt = 0;
 
 /**
  * Returns `{ element, offer(suggestion, current), press(event) }`. `offer` readies it for the next item, and
@@ -22,6 +24,13 @@ function keysOf(classes) {
   return classes.length <= DIGITS.length ? DIGITS.slice(0, classes.length) : null;
 }
 
+/** Its second half would label the next item unseen. The system's own limit is too long for a quick annotator. */
+function isDoubleClick({ detail, timeStamp }) {
+  const pause = timeStamp - clickedAt;
+  clickedAt = timeStamp;
+  return detail > 1 && pause < DOUBLE_CLICK_MS;
+}
+
 function mark(label, suggestion, current) {
   if (label === current) return h("span.mark", "current");
   return label === suggestion?.label && h("span.mark", `suggested, ${percent(suggestion.confidence)}`);
@@ -32,8 +41,7 @@ function byKey(classes, descriptions, choose, keys) {
   const marks = classes.map(() => h("span"));
   const buttons = classes.map((label, at) => {
     const attributes = { type: "button", title: descriptions.get(label), "aria-keyshortcuts": keys[at] };
-    // A double click would label the next item unseen.
-    const onclick = (event) => event.detail > 1 || choose(label);
+    const onclick = (event) => isDoubleClick(event) || choose(label);
     const key = !isKey(label, at) && h("kbd", { "aria-hidden": true }, keys[at]);
     return h("button.choice", { ...attributes, onclick }, key, h("span.choice-name", name(label), marks[at]));
   });
@@ -62,7 +70,7 @@ function byKey(classes, descriptions, choose, keys) {
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_\-./]+/g, " ").trim();
 
 /** The classes that hold every typed word: whole names first, then by starts of words, then by description. */
-export function matching(classes, descriptions, typed) {
+function matching(classes, descriptions, typed) {
   const query = fold(typed);
   const words = query.split(" ");
   const rank = (label) => {
@@ -87,7 +95,7 @@ function byTyping(classes, descriptions, choose) {
     autocapitalize: "off",
     spellcheck: "false",
     autofocus: hasKeyboard,
-    placeholder: `Type to find one of ${classes.length} classes, then press Enter`,
+    placeholder: `Find one of ${classes.length} classes${hasKeyboard ? ", then press Enter" : ""}`,
     "aria-label": "Find a class",
     "aria-controls": list.id,
     "aria-expanded": true,
@@ -101,7 +109,7 @@ function byTyping(classes, descriptions, choose) {
     const first = classes.filter((label) => label === (current ?? suggestion?.label));
     shown = typed ? matching(classes, descriptions, typed) : [...new Set([...first, ...classes])];
     const entry = (label) => {
-      const onclick = (event) => event.detail > 1 || choose(label);
+      const onclick = (event) => isDoubleClick(event) || choose(label);
       const attributes = { role: "option", id: newId(), title: descriptions.get(label), onclick };
       return h("div.choice", attributes, h("span.choice-name", name(label), mark(label, suggestion, current)));
     };

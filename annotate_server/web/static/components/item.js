@@ -2,13 +2,13 @@
 
 import { fill, h } from "../core/dom.js";
 import { count, NONE } from "../core/format.js";
+import { isMosaic, mosaic } from "./mosaic.js";
 
 const LONG = 60;
 const FEW_FIELDS = 3;
 const MANY_FIELDS = 24;
 const MOST_FIELDS = 120;
 const EXCERPT = 240;
-const MOSAIC = /^(?:\p{Extended_Pictographic}+\n)+\p{Extended_Pictographic}+$/u;
 
 const isEmpty = (value) => String(value ?? "").trim() === "";
 
@@ -32,8 +32,9 @@ export function itemView(data) {
 }
 
 function text([column, value], named) {
-  const kind = MOSAIC.test(value) ? "mosaic" : value.length > 600 ? "long" : "short";
-  return h("div", named && kind !== "mosaic" && h("p.column", { dir: "auto" }, column), h(`p.text.${kind}`, value));
+  if (isMosaic(value)) return mosaic(value, column);
+  const body = h(value.length > 600 ? "p.text.long" : "p.text.short", value);
+  return h("div", named && h("p.column", { dir: "auto" }, column), body);
 }
 
 function fieldGrid(fields) {
@@ -50,8 +51,8 @@ function fieldGrid(fields) {
 /** A line or two that stand for the item in a list. */
 export function excerpt(data) {
   const { texts, fields } = split(data);
-  const mosaic = texts.find(([, value]) => MOSAIC.test(value));
-  if (mosaic) return h("span.text.mosaic.thumbnail", { role: "img", "aria-label": mosaic[0] }, mosaic[1]);
+  const picture = texts.find(([, value]) => isMosaic(value));
+  if (picture) return mosaic(picture[1], picture[0]);
   const filled = fields.filter(([, value]) => !isEmpty(value)).slice(0, 20);
   const parts = texts.length ? texts.map(([, value]) => value) : filled.map((pair) => pair.join(": "));
   return h("span.excerpt", { dir: "auto" }, parts.join(" · ").slice(0, EXCERPT) || "(empty)");

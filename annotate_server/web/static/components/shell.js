@@ -7,7 +7,7 @@ import { outbox } from "../core/outbox.js";
 import { switchTheme } from "../core/theme.js";
 import { button } from "./controls.js";
 import { savingBanner, savingStatus } from "./saving.js";
-import { toast, toasts } from "./toast.js";
+import { toasts } from "./toast.js";
 
 export class Shell {
   #project = h("span.place");
@@ -45,10 +45,6 @@ export class Shell {
     fill(this.#main, content);
     scrollTo(0, 0);
     (this.#main.querySelector("[autofocus]") ?? this.#main).focus({ preventScroll: true });
-  }
-
-  tell(message) {
-    toast(message, "bad");
   }
 }
 

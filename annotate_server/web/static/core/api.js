@@ -56,7 +56,8 @@ async function call(...request) {
       if (error.status === 403 && (await renewProof())) return send(...request);
       throw error;
     });
-    if (session.lapsed && request[0] !== "GET") setSession({ lapsed: false });
+    // It worked, so someone has signed in from another tab.
+    if (session.lapsed) renewProof().then(() => setSession({ lapsed: false }), () => {});
     return answer;
   } catch (error) {
     if (error.status === 401 && !session.lapsed) setSession({ lapsed: true });

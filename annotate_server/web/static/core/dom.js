@@ -26,8 +26,8 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** A user's words inside ours: their direction can't disturb the sentence around them. */
-export const name = (text) => h("bdi", text);
+/** A user's words inside ours. Their direction can't disturb the sentence, and they wrap at underscores. */
+export const name = (text) => h("bdi", text.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]));
 
 let lastId = 0;
 export const newId = () => `id-${++lastId}`;

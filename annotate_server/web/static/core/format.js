@@ -14,7 +14,7 @@ export function percent(share) {
   return `${Math.round(share * 100)}%`;
 }
 
-export const range = ({ low, high }) => `${Math.floor(low * 100)}–${Math.ceil(high * 100)}%`;
+export const range = ({ low, high }) => `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
 
 /** The API gives times as ISO 8601 text. */
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -93,16 +93,22 @@ class Outbox extends EventTarget {
   }
 
   async #deliver(entries) {
+    if (entries[0].user !== session.user.name) return;
     try {
       await api.post(`${projectPath(entries[0].project)}/labels`, { labels: entries.map((entry) => entry.label) });
       entries.forEach((entry) => this.#remove(entry));
       this.dispatchEvent(new Event("saved"));
     } catch (error) {
       if (error.passing ?? true) throw error;
-      if (entries.length === 1) return this.#put({ ...entries[0], refusal: error.message });
+      if (entries.length === 1) return this.#refuse(entries[0], error.message);
       // A request is all or nothing, and one bad label must not hold back the rest.
       for (const entry of entries) await this.#deliver([entry]);
     }
+  }
+
+  #refuse(entry, refusal) {
+    this.#put({ ...entry, refusal });
+    this.dispatchEvent(new CustomEvent("refused", { detail: entry }));
   }
 
   #sendIn(milliseconds) {
@@ -130,5 +136,5 @@ class Outbox extends EventTarget {
   }
 }
 
-/** Fires "change"; "saved" after an acknowledgment; and "elsewhere" with an entry that another tab added. */
+/** Fires "change"; "saved" after an acknowledgment; and with an entry, "refused" and "elsewhere" (another tab added it). */
 export const outbox = new Outbox();

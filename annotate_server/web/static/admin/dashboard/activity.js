@@ -1,7 +1,7 @@
 // Labels over time and by annotator.
 
 import { chart } from "../../components/chart.js";
-import { card, table } from "../../components/surfaces.js";
+import { table } from "../../components/surfaces.js";
 import { h, name } from "../../core/dom.js";
 import { ago, count, moment, NONE, number } from "../../core/format.js";
 import { projectLink } from "../../core/links.js";
@@ -13,7 +13,7 @@ const UNITS = [[DAY, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
 
 export function timeline({ signal }) {
   const [figure, caption] = [chart("bar", configure, signal), h("p.muted")];
-  return Object.assign(card("Labels over time", caption, figure), {
+  return Object.assign(h(CARD, h("div", h("h2", "Labels over time"), caption), figure), {
     show({ activity: { timeline: buckets, bucket_seconds: step } }) {
       figure.hidden = !buckets.length;
       const [size, unit] = UNITS.find(([each]) => step % each === 0);
@@ -44,7 +44,7 @@ function configure({ bars, step }, color) {
 
 export const annotators = () =>
   panel(
-    CARD,
+    `${CARD}.records`,
     ({ project, activity }) => [project.name, activity.annotators.map((each) => ({ ...each, last: ago(each.last_at) }))],
     (project, people) => {
       const columns = [

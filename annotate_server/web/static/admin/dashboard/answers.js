@@ -2,6 +2,7 @@
 
 import { h } from "../../core/dom.js";
 import { percent, range } from "../../core/format.js";
+import { projectLink } from "../../core/links.js";
 import { panel } from "./panel.js";
 
 const ADVICE = { stop: ["Yes", "good"], continue: ["Not yet"], unknown: ["Too early to say"] };
@@ -9,8 +10,8 @@ const ADVICE = { stop: ["Yes", "good"], continue: ["Not yet"], unknown: ["Too ea
 export const answers = () =>
   panel(
     "div.columns.verdicts",
-    ({ metrics, stopping }) => [metrics.estimates.accuracy, metrics.summary, metrics.not_covered, stopping],
-    (accuracy, summary, gaps, stopping) => [quality(accuracy, summary, gaps), improving(stopping), canStop(stopping)],
+    ({ metrics, stopping, project }) => [metrics, stopping, nextStep(project)],
+    (metrics, stopping, step) => [quality(metrics, step), improving(stopping), canStop(stopping)],
   );
 
 function verdict(question, [answer, tone], ...reasons) {
@@ -19,21 +20,30 @@ function verdict(question, [answer, tone], ...reasons) {
 
 const sentence = (text) => text && h("p", text);
 
-function quality(accuracy, summary, gaps) {
+function nextStep({ name, counts, archived }) {
+  if (archived || (counts.items && counts.labeled === counts.items)) return null;
+  return counts.items ? { text: "Label some items", href: projectLink(name, "label") } : { text: "Add items", href: projectLink(name, "data") };
+}
+
+function quality({ estimates: { accuracy }, summary, not_covered: gaps }, step) {
   const question = "How good is the model?";
-  if (!accuracy) return verdict(question, ["Not known yet"], sentence(summary));
+  const offer = step && h("div.row", h("a.button.primary", { href: step.href }, step.text));
+  if (!accuracy) return verdict(question, ["Not known yet"], sentence(summary), offer);
   const vars = Object.fromEntries(Object.entries(accuracy).map(([end, share]) => [`--${end}`, `${share * 100}%`]));
   const answer = [`${percent(accuracy.value)} right `, h("span", `likely ${range(accuracy)}`)];
   const notes = gaps.map(({ message }) => h("p.hint", message));
   return verdict(question, [answer], h("div.gauge", { vars }), sentence(summary), notes);
 }
 
-function improving({ gain, stability, warnings }) {
+function improving({ gain, stability, warnings, summary }) {
   const question = "Is it still improving?";
   if (!gain && !stability) {
     return verdict(question, ADVICE.unknown, sentence("This shows once two models with enough labels between them can be compared."));
   }
-  return verdict(question, trend(gain, stability, warnings), sentence(gain?.summary), sentence(stability?.summary));
+  const isToldNextDoor = gain && stability && summary.includes(stability.summary);
+  const isUnproven = gain?.low <= 0 && gain.high > 0;
+  const reasons = [gain?.summary, isUnproven && "That interval includes zero, so a gain is possible but not proven.", !isToldNextDoor && stability?.summary];
+  return verdict(question, trend(gain, stability, warnings), reasons.map(sentence));
 }
 
 /** Only an interval that leaves out zero counts as a rise or a fall. */

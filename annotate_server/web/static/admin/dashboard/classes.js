@@ -1,16 +1,19 @@
 // How the model does on each class, and which classes it mixes up.
 
+import { button } from "../../components/controls.js";
+import { openDialog } from "../../components/dialog.js";
 import { estimateColumn } from "../../components/estimates.js";
 import { scroller, table } from "../../components/surfaces.js";
-import { fill, h, name } from "../../core/dom.js";
+import { h, name } from "../../core/dom.js";
 import { count, number, percent, range } from "../../core/format.js";
 import { CARD, panel } from "./panel.js";
 
+const AXES = "Audit items, by their label (rows) and the model's prediction (columns).";
 const LARGEST_OPEN_MATRIX = 10;
 const MISTAKES_LISTED = 6;
 
 export const byClass = () =>
-  panel(CARD, ({ metrics }) => [metrics.classes], (classes) => {
+  panel(`${CARD}.records`, ({ metrics }) => [metrics.classes], (classes) => {
     const columns = [
       { title: "Class", cell: (row) => name(row.name), kind: "name" },
       { title: "Labels", cell: (row) => number(row.labels), kind: "number" },
@@ -25,12 +28,11 @@ export const confusion = () =>
     if (!cells.length) return null;
     const head = (caption) => h("div", h("h2", "Confusion matrix"), h("p.muted", caption));
     if (classes.length <= LARGEST_OPEN_MATRIX) {
-      return [head("Audit items, by their label (rows) and the model's prediction (columns)."), matrix(cells, classes)];
+      return [head(AXES), matrix(cells, classes)];
     }
     const seen = new Set(cells.flatMap((cell) => [cell.actual, cell.predicted]));
-    const whole = h("div");
-    const ontoggle = () => whole.hasChildNodes() || fill(whole, matrix(cells, classes.filter((each) => seen.has(each))));
-    return [head("The most frequent mistakes on audit items."), mistakes(cells), h("details", { ontoggle }, h("summary", "The whole matrix"), whole)];
+    const open = () => openDialog("Confusion matrix", h("p.muted", AXES), matrix(cells, classes.filter((each) => seen.has(each))));
+    return [head("The most frequent mistakes on audit items."), mistakes(cells), h("div.row", button("The whole matrix", open))];
   });
 
 function mistakes(cells) {
@@ -54,7 +56,7 @@ function matrix(cells, classes) {
   return scroller("Confusion matrix", h(isTight ? "table.matrix.tight" : "table.matrix", head, h("tbody", classes.map(row))));
 }
 
-const heading = (text, scope) => h("th", { scope, title: text }, name(text));
+const heading = (text, scope) => h("th", { scope, title: text }, h("bdi", text));
 
 /** The shade is the cell's share of its row, so a rare class stands out as much as a common one. */
 function square(cell, total) {

@@ -6,21 +6,21 @@ import { h, live, name } from "../../core/dom.js";
 import { count, percent, range } from "../../core/format.js";
 
 const HARD_ITEMS = [
-  "The queue seeks out the items that the model is least sure of, so annotators see it at its worst. " +
+  "Active picks are the items that the model has most to learn from, so annotators see it at its worst. " +
     "As it gets better, the queue may well feel harder.",
   "Every figure here comes from the audit sample instead: items picked at random, like those the model will meet.",
 ];
 
 export function curves({ signal }) {
   const plots = Object.keys(MEASURES).map((measure) => plot(measure, signal));
-  const caption = live(h("p.muted"), (positive) => [
-    "By the number of labels. The band is the 95% interval. Precision, recall, F1 and AUC are ",
-    positive ? ["those of the class “", name(positive), "”."] : "averages over the classes.",
+  const caption = live(h("p.muted"), (positive, hasModel) => [
+    "By the number of labels. The band is the 95% interval.",
+    hasModel && [" Precision, recall, F1 and AUC are ", positive ? ["those of the class “", name(positive), "”."] : "averages over the classes."],
   ]);
   const note = h("div.notice.stack", { "data-tone": "" }, h("h3", "Hard items don't mean a bad model"), HARD_ITEMS.map((text) => h("p", text)));
   return Object.assign(h("section.card.stack", h("div", h("h2", "Learning curves"), caption), h("div.curves", plots, note)), {
     show({ curve }) {
-      caption.show(curve.positive_class);
+      caption.show(curve.positive_class, curve.points.length > 0);
       plots.forEach((each) => each.show(curve.points));
     },
   });
@@ -53,13 +53,16 @@ function configure(points, color) {
     line("high", { ...edge, fill: "+1", backgroundColor: color("band") }),
     line("low", edge),
   ];
+  // A band needs two points, so a lone one gets a bar.
+  const [{ x, low, high }] = points;
+  if (points.length === 1) datasets.push({ data: [{ x, y: low }, { x, y: high }], ...edge, pointRadius: 0, borderWidth: 8, borderColor: color("band") });
   const tooltip = {
     filter: ({ datasetIndex }) => datasetIndex === 0,
     callbacks: { title: () => "", label: ({ dataIndex }) => inWords(points[dataIndex]) },
   };
   const scales = {
     x: { type: "linear", min: 0, ticks: { precision: 0 } },
-    y: { max: 1, ticks: { format: { style: "percent", maximumFractionDigits: 1 } } },
+    y: { max: 1, suggestedMin: 0.5, ticks: { precision: 2, callback: percent } },
   };
   return { data: { datasets }, options: { scales, plugins: { tooltip } } };
 }

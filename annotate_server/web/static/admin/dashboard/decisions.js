@@ -1,7 +1,7 @@
 // What an admin can do with the estimates: narrow them, and leave the sure items to the model.
 
 import { button, field, form, input, select, submit } from "../../components/controls.js";
-import { card, facts, notice } from "../../components/surfaces.js";
+import { card, facts, notice, table } from "../../components/surfaces.js";
 import { toast } from "../../components/toast.js";
 import { api } from "../../core/api.js";
 import { fill, h, live } from "../../core/dom.js";
@@ -9,6 +9,11 @@ import { count, percent } from "../../core/format.js";
 import { projectLink } from "../../core/links.js";
 
 const ACCURACIES = [0.8, 0.9, 0.95, 0.98, 0.99];
+const STEP_COLUMNS = [
+  { title: "Confidence from", cell: (step) => step.cutoff.toFixed(3) },
+  { title: "Share of items", cell: (step) => percent(step.share), kind: "number" },
+  { title: "Right on at least", cell: (step) => `${(Math.floor(step.bound * 1000) / 10).toFixed(1)}%`, kind: "number" },
+];
 
 export function narrowing({ path, refresh }) {
   const amount = input({ type: "number", min: 1, max: 1_000_000, value: 100, required: true });
@@ -22,7 +27,7 @@ export function narrowing({ path, refresh }) {
     ordered > 0 &&
       notice(h("div.row.spread", `Still to come: ${count(ordered, "random pick")}.`, button("Cancel them", () => order(0), "small")), "accent"),
   ]);
-  const request = form(() => order(amount.valueAsNumber), h("div.inline", field("Make the next picks random", amount), submit("Order", "plain")));
+  const request = form(() => order(amount.valueAsNumber), h("div.inline", field("Random picks to serve next", amount), submit("Order them", "plain")));
   return Object.assign(card("Want narrower intervals?", needs, request), {
     show({ metrics }) {
       needs.show(metrics.audit_size, metrics.narrowing.filter(({ measure }) => measure === "accuracy"), metrics.ordered_random);
@@ -43,7 +48,7 @@ export function automation({ path }) {
   async function load() {
     const accuracy = wanted.value;
     const mine = (asked = api.get(`${path}/decisions/automation`, { accuracy }).catch((error) => ({ summary: error.message, failed: true })));
-    const { summary, cutoff, share, failed } = await mine;
+    const { summary, cutoff, share, steps = [], failed } = await mine;
     if (mine !== asked) return;
     if (failed) version = undefined;
     const isProven = (cutoff ?? null) !== null;
@@ -52,6 +57,7 @@ export function automation({ path }) {
       isProven && h("p.verdict", `About ${percent(share)} of the items`),
       h("p", summary),
       isProven && h("div.row", h("a.button", { href: projectLink(projectName, "data", { accuracy }) }, "Export with this cut-off")),
+      steps.length > 0 && h("details", h("summary", "Every cut-off"), table("Cut-offs", STEP_COLUMNS, steps)),
     );
   }
 

@@ -18,7 +18,7 @@ export const members = () =>
   );
 
 function weights(blend, chosen) {
-  if (!blend) return h("p.muted", `A single model is in use, and the settings ask for “${chosen}”. With “auto”, the server blends several.`);
+  if (!blend) return h("p.muted", `One model carries all of it. The project's setting is “${chosen}”; with “auto”, several are weighed at every fit.`);
   const bar = ({ name, weight }) => h("li", h("span", name), h("strong", percent(weight)), progress(weight, 1, `Weight of ${name}`));
   const idle = blend.filter(({ weight }) => !weight).map(({ name }) => name);
   return [h("ul.weights", blend.filter(({ weight }) => weight).map(bar)), idle.length > 0 && h("p.hint", `Tried, and given no weight: ${idle.join("; ")}.`)];
