@@ -68,7 +68,7 @@ def _stability(before: Assessment, now: Assessment) -> Json | None:
         return None
     labels = counted(now.record.labels_used - before.record.labels_used, "label")
     summary = f"The last {labels} changed {percent(1 - found['agreement'])} of its predictions."
-    if found["agreement"] >= progress.STABLE_KAPPA and not found["stable"]:
+    if found["lopsided"] and found["agreement"] >= progress.STABLE_KAPPA and not found["stable"]:
         summary += " Nearly all of them are of one class, and the rest have not settled."
     return found | {"summary": summary}
 
@@ -77,10 +77,8 @@ def _gain(before: Assessment, now: Assessment, stability: Json | None) -> Json |
     change = progress.Change.between(before.report, now.report)
     if change is None:
         return None
-    # Accuracy can't move by more than the share of predictions that changed, which is known far better.
-    most = stability["most_changed"] if stability else 1.0
     scale = 100 / (now.record.labels_used - before.record.labels_used)
-    gain = {name: round(scale * max(-most, min(most, end)), 4) for name, end in change.gain().items()}
+    gain = {name: round(scale * end, 4) for name, end in change.gain(stability).items()}
     value, low, high = (f"{100 * gain[name]:+.1f}" for name in ("value", "low", "high"))
     return gain | {
         "summary": f"Lately accuracy has changed by {value} points per 100 labels ({low} to {high})."

@@ -13,6 +13,7 @@ from annotate_server.learning.estimates.measures import FEWEST_LABELS
 
 STABLE_KAPPA = 0.95
 _FEWEST_COMPARED = 50
+_LOPSIDED = 0.85
 _Z = float(-ndtri(TAIL))
 _FALSE_ALARM = 0.005  # low, since the question is asked of every version
 
@@ -32,12 +33,18 @@ class Change:
             return None
         return Change(len(pairs), pairs.count((0, 1)), pairs.count((1, 0)))
 
-    def gain(self) -> Json:
-        """The gain in accuracy, with the 95% interval of Bonett and Price (2012) for paired rates."""
+    def gain(self, stability: Json | None = None) -> Json:
+        """The gain in accuracy, with the 95% interval of Bonett and Price (2012) for paired rates.
+
+        It can't exceed the share of predictions that changed, which `stability` knows far better.
+        """
         up, down = (self.mended + 1) / (self.shared + 2), (self.broken + 1) / (self.shared + 2)
         margin = _Z * math.sqrt((up + down - (up - down) ** 2) / (self.shared + 2))
         value = (self.mended - self.broken) / self.shared
-        return {"value": value, "low": min(value, up - down - margin), "high": max(value, up - down + margin)}
+        changed, most = (1 - stability["agreement"], stability["most_changed"]) if stability else (1, 1)
+        value = float(np.clip(value, -changed, changed))
+        low, high = np.clip([up - down - margin, up - down + margin], -most, most).tolist()
+        return {"value": value, "low": min(value, low), "high": max(value, high)}
 
     @property
     def fell(self) -> bool:
@@ -63,6 +70,7 @@ def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence
         "agreement": agreement,
         "kappa": kappa,
         "stable": kappa >= STABLE_KAPPA,
+        "lopsided": float(np.unique(after, return_counts=True)[1].max()) >= _LOPSIDED * len(after),
         "most_changed": 1 - float(least),
     }
 

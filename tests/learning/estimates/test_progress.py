@@ -27,8 +27,19 @@ def test_stability_notices_a_rare_class_and_follows_class_ids():
     earlier = report("predicted", [1] * 10 + [0] * 490)
     halved = progress.stability(earlier, report("predicted", [1] * 5 + [0] * 495), ([7, 8], [7, 8]))
     assert halved["agreement"] == 0.99
+    assert halved["lopsided"]
     assert not halved["stable"]
     assert progress.stability(earlier, report("predicted", [0] * 10 + [1] * 490), ([7, 8], [8, 7]))["stable"]
+
+
+def test_the_gain_is_no_more_than_what_changed():
+    earlier = report("predicted", [0, 1, 2, 3] * 125)
+    later = report("predicted", [3, 2, 1, 0] * 5 + [0, 1, 2, 3] * 120)
+    stability = progress.stability(earlier, later, (range(4), range(4)))
+    gain = progress.Change(100, 7, 1).gain(stability)
+    assert not stability["lopsided"]
+    assert gain["value"] == pytest.approx(0.04)
+    assert gain["low"] < gain["value"] < gain["high"] < 0.07
 
 
 def test_naming_one_class_for_everything_is_not_stable():
