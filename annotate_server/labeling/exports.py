@@ -64,7 +64,7 @@ def _items(
             log = history.between(connection, project.id, range(start, stop)) if options.history else {}
         for item in found:
             answer = given.get(item.position)
-            label = _names(answer.class_ids, known) if answer else None
+            label = known.spelled(answer.class_ids) if answer else None
             prediction = confidence = None
             if scores:
                 shard, row = divmod(item.position, SHARD)
@@ -77,10 +77,6 @@ def _items(
             yield ExportedItem(item.id, item.data, label, prediction, confidence, origin, entries)
 
 
-def _names(class_ids: Sequence[int] | None, known: Classes) -> str | None:
-    return "|".join(dict.fromkeys(known.current(each).name for each in class_ids)) if class_ids else None
-
-
 def _origin(source: str) -> str:
     return "person" if source == "api" else source
 
@@ -90,7 +86,7 @@ def _entry(row: Mapping[Any, Any], known: Classes) -> dict[str, Any]:
         "time": datetime.fromtimestamp(row["created_at"], UTC).isoformat(timespec="milliseconds"),
         "user": row["user"],
         "action": row["action"],
-        "label": _names(row["class_ids"], known),
+        "label": known.spelled(row["class_ids"]),
         "origin": _origin(row["source"]),
         **{name: row[name] for name in ("pick", "model_version", "seconds", "comment")},
     }
