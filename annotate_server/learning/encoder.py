@@ -42,7 +42,10 @@ class Encoder:
         return np.array([vectors[text] for text in texts], np.float32).reshape(len(texts), self.width)
 
     def _vector(self, text: str) -> Floats:
-        ids = np.array([self._tokenizer.encode(text[:CHARACTERS_READ]).ids or [0]], np.int64)
+        read = (
+            text[:CHARACTERS_READ].encode(errors="replace").decode()
+        )  # the tokenizer refuses lone surrogates
+        ids = np.array([self._tokenizer.encode(read).ids or [0]], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0]
         vector = output.reshape(-1, output.shape[-1]).mean(axis=0)
@@ -54,6 +57,8 @@ def load_encoder(source: str) -> Encoder:
     try:
         folder = Path(source).expanduser()
         if not folder.is_dir():
+            if folder.is_absolute() or source.startswith("."):
+                raise FileNotFoundError("there is no such folder")
             folder = _cached(source) or _downloaded(source)
         file = _model_file(folder)
         if file is None:

@@ -11,6 +11,7 @@ from annotate_server.learning.auto.views import Views
 from annotate_server.learning.features import Floats, Integers
 
 FOCUS_COLUMNS = 100
+FOCUS_FOLDS = 6
 
 
 class Landmarks:
@@ -83,7 +84,7 @@ class KernelRidge:
 class FocusedRidge:
     """A Laplace kernel on the columns that correlate best with a class, each stretched by that correlation.
 
-    The stretch has seen every label, so `left_out` is a little too good. It serves to tune, never to estimate.
+    The stretch depends on the labels, so leave-one-out would flatter it: `left_out` is cross-validated.
     """
 
     name: str
@@ -93,29 +94,33 @@ class FocusedRidge:
 
     def fit(self, views: Views, targets: Floats) -> Self:
         x = views.matrices[self.view]
-        centered, classes = x - x.mean(axis=0), (targets - targets.mean(axis=0)).astype(np.float32)
-        spreads = row_norms(centered.T, squared=True) + 1e-9
-        explained = (np.square(centered.T @ classes) / (row_norms(classes.T, squared=True) + 1e-9)).max(
-            axis=1
-        )
-        self.columns = np.sort(np.argsort(-explained, kind="stable")[:FOCUS_COLUMNS])
-        self.stretch = np.sqrt(
-            len(x) * (explained / spreads)[self.columns] / (explained[self.columns].sum() + 1e-9)
-        )
-        self.ridge = KernelRidge(self.name, self.view, 0.7, self.penalty, peaked=True).fit(
-            self._focused(views), targets
-        )
-        return self
-
-    @property
-    def left_out(self) -> Floats:
-        return self.ridge.left_out
+        if len(x) <= EXACT:
+            self.left_out, folds = np.zeros_like(targets), np.arange(len(x)) % FOCUS_FOLDS
+            for fold in np.unique(folds) if len(x) > 1 else ():
+                out = folds == fold
+                self.left_out[out] = self._fit(x[~out], targets[~out])._scores(x[out])
+        return self._fit(x, targets)
 
     def scores(self, views: Views) -> Floats:
-        return self.ridge.scores(self._focused(views))
+        return self._scores(views.matrices[self.view])
 
-    def _focused(self, views: Views) -> Views:
-        return Views({self.view: views.matrices[self.view].take(self.columns, axis=1) * self.stretch})
+    def _fit(self, x: Floats, targets: Floats) -> Self:
+        centered, classes = x - x.mean(axis=0), (targets - targets.mean(axis=0)).astype(np.float32)
+        spreads = row_norms(centered.T, squared=True) + 1e-9
+        covariances = np.square(centered.T @ classes) / (row_norms(classes.T, squared=True) + 1e-9)
+        explained = covariances.max(axis=1)
+        self.columns = np.sort(np.argsort(-explained, kind="stable")[:FOCUS_COLUMNS])
+        shares = explained[self.columns] / (explained[self.columns].sum() + 1e-9)
+        self.stretch = np.sqrt(shares * len(x) / spreads[self.columns])
+        self.ridge = KernelRidge(self.name, self.view, 0.7, self.penalty, peaked=True)
+        self.ridge.fit(self._focused(x), targets)
+        return self
+
+    def _scores(self, x: Floats) -> Floats:
+        return self.ridge.scores(self._focused(x))
+
+    def _focused(self, x: Floats) -> Views:
+        return Views({self.view: x.take(self.columns, axis=1) * self.stretch})
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from annotate_server.errors import Conflict
 from annotate_server.learning.auto.blend import Blend
 from annotate_server.learning.auto.views import Space, Views
 from annotate_server.learning.features import Features, Floats, Integers
@@ -45,7 +46,7 @@ class AutoModel:
         return weighted / weighted.sum(axis=1, keepdims=True)
 
     def without(self, rows: Integers) -> Self:
-        kept = np.delete(np.arange(len(self._y)), rows)
+        kept = np.delete(np.arange(self._size()), rows)
         other = copy.copy(self)
         other._pool = self._pool
         return other._learn(self._views[kept], self._y[kept])
@@ -75,6 +76,11 @@ class AutoModel:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
+    def _size(self) -> int:
+        if not hasattr(self, "_y"):
+            raise Conflict("A stored auto model has no training set to leave rows out of. Fit it again.")
+        return len(self._y)
+
     def _learn(self, views: Views, y: Integers) -> Self:
         self._views, self._y = views, y
         self._answers: dict[bytes, tuple[Integers, Floats]] = {}
@@ -87,14 +93,14 @@ class AutoModel:
 
         Cost: two to five fits, each of which leaves out about a tenth of the labels if it can.
         """
-        rows = np.asarray(rows, np.intp)
+        rows, size = np.asarray(rows, np.intp), self._size()
         if rows.tobytes() not in self._answers:
             classes, probabilities = (
                 np.zeros(len(rows), np.intp),
                 np.full((len(rows), self.n_classes), 1 / self.n_classes),
             )
-            folds = np.clip(math.ceil(8 * len(rows) / len(self._y)), FEWEST_FOLDS, MOST_FOLDS)
-            for start in range(min(folds, len(rows)) if len(self._y) > 1 else 0):
+            folds = np.clip(math.ceil(8 * len(rows) / size), FEWEST_FOLDS, MOST_FOLDS)
+            for start in range(min(folds, len(rows)) if size > 1 else 0):
                 fold = rows[start::folds]
                 blend = self.without(fold).blend
                 given = {name: scores[fold] for name, scores in self._left_out.items()}

@@ -8,7 +8,7 @@ from scipy import linalg
 from sklearn.utils.extmath import row_norms
 
 from annotate_server.learning.auto.views import Views
-from annotate_server.learning.features import Floats
+from annotate_server.learning.features import Floats, Integers
 from annotate_server.learning.matrices import Matrix, used_columns
 
 EXACT = 1_000  # labels; past it the solutions are iterative or of low rank
@@ -56,7 +56,7 @@ class LinearRidge:
 
     def scores(self, views: Views) -> Floats:
         parts = (
-            views.matrices[name][:, self.columns[name]] @ weights for name, weights in self.weights.items()
+            _product(views.matrices[name], self.columns[name], self.weights[name]) for name in self.shares
         )
         return sum(parts, self.intercept)
 
@@ -75,3 +75,12 @@ class LinearRidge:
             size, before = np.square(residual).sum(axis=0), size
             direction = residual + size / (before + 1e-20) * direction
         return solution
+
+
+def _product(matrix: Matrix, columns: Integers | slice, weights: Floats) -> Floats:
+    if isinstance(columns, slice) or weights.shape[1] > 4:
+        return matrix[:, columns] @ weights
+    # With few classes, spreading the weights out is quicker than cutting the matrix down.
+    spread = np.zeros((matrix.shape[1], weights.shape[1]), np.float32)
+    spread[columns] = weights
+    return matrix @ spread

@@ -7,13 +7,12 @@ import numpy as np
 from annotate_server.learning.auto.diversity import covering, places
 from annotate_server.learning.auto.views import Space
 from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.protocols import Situation
+from annotate_server.learning.protocols import Situation, TrainingSet
 
 DUPLICATE = -1.0  # the score of a copy of a labeled item; all others are from 0 to 1
-SHORTLIST = 15  # batches
 MOST_COMPARED = 1_000
 MOST_SPREAD = 60
-LABELED_READ = 300
+LABELED_READ = 500
 
 
 class AutoStrategy:
@@ -21,15 +20,15 @@ class AutoStrategy:
 
     def fit(self, situation: Situation) -> Self:
         data = situation.data
-        self.model, self.batch_size = situation.model, situation.batch_size
+        self.model = situation.model
         self.seed = [data.seed % 2**63, len(data.y)]
         self.space, self.labeled = Space.of(data.pool), np.unique(data.features.digests)
-        self.exploring = self.model is None
-        self.covered = places(self.space.views(data.features.sample(LABELED_READ * self.exploring)))
+        self.covered = places(self.space.views(data.features.sample(LABELED_READ)))
+        self.shortlist = MOST_COMPARED if self.model is None else _shortlist(data, situation.batch_size)
         return self
 
     def score(self, features: Features) -> Floats:
-        if self.model is None or self.exploring or not len(features):
+        if self.model is None or not len(features):
             scores = np.random.default_rng([*self.seed, int(features.digests.sum())]).random(len(features))
         else:
             probabilities = self.model.predict_proba(features)
@@ -45,9 +44,16 @@ class AutoStrategy:
         fresh[np.unique(features.digests[ranked], return_index=True)[1]] = True
         fresh &= ~np.isin(features.digests[ranked], self.labeled)
         ranked, copies = ranked[fresh], ranked[~fresh]
-        shortlist = ranked[
-            : MOST_COMPARED if self.exploring else min(SHORTLIST * self.batch_size, MOST_COMPARED)
-        ]
-        points = places(self.space.views(features.take(shortlist)))
-        head = covering(points, self.covered, min(size, MOST_SPREAD), 2 if len(self.covered) else 0)
+        points = places(self.space.views(features.take(ranked[: self.shortlist])))
+        # While one class is all there is, the others are likely to lie far from what was labeled.
+        remoteness = 2 if self.model is None and len(self.covered) else 0
+        head = covering(points, self.covered, min(size, MOST_SPREAD), remoteness)
         return np.concatenate([ranked[head], np.delete(ranked, head), copies])[:size]
+
+
+def _shortlist(data: TrainingSet, batch_size: int) -> int:
+    """More classes have more boundaries to spread over, and margins say nothing of the classes not yet found."""
+    usual = batch_size * (6 + data.n_classes / 2)
+    unseen = 1 - len(np.unique(data.y)) / data.n_classes
+    searching = MOST_COMPARED * unseen if len(data.y) < 10 * data.n_classes else 0
+    return int(min(usual + searching, MOST_COMPARED))

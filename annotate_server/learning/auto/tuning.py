@@ -6,9 +6,10 @@ from scipy.special import log_softmax, softmax
 
 from annotate_server.learning.features import Floats, Integers, Mask
 
-EVEN_PULL = 3.0  # labels' worth of evidence that all members are equally good
-SLOPE_DOUBT = 0.4  # standard deviation of the slope's logarithm before any label
-ROUNDS = 20
+EVEN_PULL = 5.0  # labels' worth of evidence that all members are equally good
+SLOPE_DOUBT = 0.5  # standard deviation of the slope's logarithm before any label
+USUAL_SLOPE = 2.7  # for two classes
+SHARPNESS, ROUNDS = 10, 60
 
 
 def stacking_weights(scores: Floats, targets: Floats) -> Floats:
@@ -27,7 +28,7 @@ def stacking_weights(scores: Floats, targets: Floats) -> Floats:
 
 def calibrating_slope(scores: Floats, y: Integers) -> float:
     """The factor on the scores whose softmax fits the labels best (temperature scaling; Guo and others, 2017)."""
-    usual = np.log(3 + 1.5 * np.log(scores.shape[1]) * 1.5)
+    usual = np.log(USUAL_SLOPE + 2 * np.log(scores.shape[1] - 1))
 
     def loss(log_slope: float) -> float:
         fit = log_softmax(np.exp(log_slope) * scores, axis=1)[np.arange(len(y)), y].sum()
@@ -46,9 +47,9 @@ def share_factors(probabilities: Floats, seen: Mask) -> Floats:
     if not len(known):
         return factors
     known /= known.sum(axis=1, keepdims=True)
-    sharp, wanted, scales = softmax(6 * np.log(known), axis=1), known.sum(axis=0), np.ones(seen.sum())
-    for _ in range(2 * ROUNDS):
+    sharp, wanted, scales = softmax(SHARPNESS * np.log(known), axis=1), known.sum(axis=0), np.ones(seen.sum())
+    for _ in range(ROUNDS):
         scales = wanted / (sharp.T @ (1 / (sharp @ scales)))
         scales /= scales.max()
-    factors[seen] = scales ** (1 / 6)
+    factors[seen] = scales ** (1 / SHARPNESS)
     return factors
