@@ -28,8 +28,8 @@ def main(arguments: Sequence[str]) -> None:
     _prepare()
     if not arguments:
         _work(LANES)
-    # The first only retrains, so that no import or encoding can hold up the next ranking.
-    crew.run([partial(_work, ["train"]), *[partial(_work, LANES)] * int(arguments[0])])
+    # The first only retrains and starts syncs, so that no import or encoding can hold up the next ranking.
+    crew.run([partial(_work, ["sync", "train"]), *[partial(_work, LANES)] * int(arguments[0])])
 
 
 def _preload() -> None:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from annotate_server.label_studio import sync as label_studio
 from annotate_server.labeling import ingesting, ranking, scoring, shards, training, work
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
@@ -43,6 +44,10 @@ def score(project_id: int, shard: int) -> None:
 
 def rank(project_id: int, part: int) -> None:
     _run(project_id, "rank", part, ranking.rank)
+
+
+def sync(project_id: int, _part: int) -> None:
+    label_studio.run(services(), project_id)
 
 
 def _run(project_id: int, kind: str, part: int, action: work.Action) -> None:

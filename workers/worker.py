@@ -1,6 +1,7 @@
 """RQ's forking worker, made to look for owed work, to outlast outages and to stop at once."""
 
 import logging
+import multiprocessing
 import os
 import signal
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from redis.client import Pipeline
 from rq.job import Job
 
 from annotate_server.errors import Unavailable
+from annotate_server.label_studio import sync
 from annotate_server.labeling import work
 from annotate_server.labeling.services import Services
 from annotate_server.processes import end_with_parent
@@ -21,7 +23,12 @@ from annotate_server.queue.connection import connect
 
 _RECONCILE_SECONDS = 0.9
 _CLEAN_EVERY = timedelta(minutes=5)
-_NICENESS = {"train": 4, "score": 12, "bulk": 12}  # the web server goes first, and a retrain second
+_NICENESS = {
+    "sync": 4,
+    "train": 4,
+    "score": 12,
+    "bulk": 12,
+}  # the web server goes first, and a retrain second
 log = logging.getLogger(__name__)
 
 
@@ -53,8 +60,10 @@ class Worker(rq.Worker):
         try:
             if jobs.take_turn(self._services.redis, "reconcile", _RECONCILE_SECONDS):
                 work.reconcile(self._services)
+                sync.reconcile(self._services)
         except (Unavailable, OSError) as error:
             log.warning("%s", error)
+        multiprocessing.active_children()  # collects the syncs that have ended
         if self.last_cleaned_at is None or datetime.now(UTC) - self.last_cleaned_at > _CLEAN_EVERY:
             self.clean_registries()
 
@@ -64,6 +73,22 @@ class Worker(rq.Worker):
 
     def subscribe(self) -> None:
         """No remote commands: waiting for their thread can stall a shutdown for a minute."""
+
+    def execute_job(self, job: Job, queue: rq.Queue) -> None:
+        """A sync waits on another server for as long as that likes, so it runs beside the worker's next jobs."""
+        if self._lanes[queue.name] != "sync":
+            return super().execute_job(job, queue)
+
+        def run() -> None:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_DFL)
+            end_with_parent()
+            os.nice(_NICENESS["sync"])
+            job.func(*job.args)
+
+        self._services.database.disconnect()
+        multiprocessing.get_context("fork").Process(target=run, daemon=True).start()
+        return job.delete()
 
     def fork_work_horse(self, job: Job, queue: rq.Queue) -> None:
         self._services.database.disconnect()

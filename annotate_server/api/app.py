@@ -22,6 +22,8 @@ RESOURCES = (
     "labels",
     "predictions",
     "exports",
+    "label_studio",
+    "label_studio_callbacks",
     "browsing",
     "history",
     "classes",

@@ -8,7 +8,7 @@ from marshmallow import Schema, fields, validate
 
 from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.decisions import WANTED_ACCURACY
-from annotate_server.files.writing import MEDIA_TYPES
+from annotate_server.files.writing import FORMATS
 from annotate_server.labeling import exports
 from annotate_server.store.projects import Project
 
@@ -16,7 +16,7 @@ blueprint = Blueprint("exports", "Labels and predictions")
 
 
 class ExportOptions(Schema):
-    format = fields.String(load_default="jsonl", validate=validate.OneOf(MEDIA_TYPES))
+    format = fields.String(load_default="jsonl", validate=validate.OneOf(FORMATS))
     history = fields.Boolean(metadata={"description": "Add every label, skip, flag and undo of each item."})
     min_confidence = fields.Float(
         validate=validate.Range(0, 1),
@@ -34,9 +34,9 @@ class ExportOptions(Schema):
 def export(query: dict[str, Any], project: Project) -> Response:
     """Every item with its label and prediction"""
     options = exports.ExportOptions(**query)
-    name = quote(f"{project.name}.{options.format}")
+    name = quote(f"{project.name}.{options.format}" + ".json" * (options.format == "label-studio"))
     return Response(
         exports.export(services(), project, options),
-        content_type=MEDIA_TYPES[options.format],
+        content_type=FORMATS[options.format],
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )

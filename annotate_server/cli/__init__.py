@@ -13,6 +13,7 @@ COMMANDS = {
     "worker": "worker:worker",
     "import": "import_:import_",
     "export": "export:export",
+    "label-studio": "label_studio:label_studio",
     "simulate": "simulate:simulate",
 }
 

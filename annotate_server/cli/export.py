@@ -8,13 +8,13 @@ import click
 
 from annotate_server.cli import options
 from annotate_server.errors import InvalidInput
-from annotate_server.files.writing import MEDIA_TYPES
+from annotate_server.files.writing import FORMATS, MEDIA_TYPES
 
 
 @click.command()
 @click.argument("file", default="-", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--project", help="The project's name.  [default: the only one]")
-@click.option("--format", type=click.Choice(list(MEDIA_TYPES)), help="[default: by FILE's name, else jsonl]")
+@click.option("--format", type=click.Choice(list(FORMATS)), help="[default: by FILE's name, else jsonl]")
 @click.option("--history", is_flag=True, help="Add every label, skip, flag and undo of each item.")
 @click.option(
     "--min-confidence",
@@ -37,7 +37,7 @@ def export(file: Path, project: str | None, format: str | None, data_dir: Path |
     from annotate_server.labeling import exports
 
     format = format or file.suffix.lower().removeprefix(".") or "jsonl"
-    if format not in MEDIA_TYPES:
+    if format not in FORMATS:
         raise click.UsageError(f"End FILE in one of .{', .'.join(MEDIA_TYPES)}, or use --format.")
     blocks = exports.export(*open_project(data_dir, project), exports.ExportOptions(format, **chosen))
     if str(file) == "-":

@@ -12,6 +12,7 @@ from annotate_server.files.reading import open_table
 from annotate_server.labeling import imports, projects, status
 from annotate_server.labeling.fitting import class_key
 from annotate_server.labeling.services import Services
+from annotate_server.learning.names import several
 from annotate_server.store.projects import Project
 
 _CELLS_CHECKED = 500_000  # before the server starts; a worker checks the rest
@@ -64,7 +65,10 @@ class FirstProject:
 
     def _labels(self, cells: int | None) -> list[str]:
         with open_table(self.file, imports.read_options(self.options), first_cells=cells) as table:
-            return sorted(table.labels)
+            whole = self.classes or ()
+            return sorted(
+                {name for each in table.labels for name in ([each] if each in whole else several(each))}
+            )
 
     def _check_classes(self, services: Services, project: Project) -> None:
         try:

@@ -45,6 +45,7 @@ def run(settings: Settings, first: FirstProject | None) -> None:
             _wait_for_redis(services, supervisor, stop, console)
             _start_application(settings, supervisor, listener)
             address = _address(listener)
+            (settings.data_dir / "run" / "address").write_text(address)  # for `label-studio connect`
             while not _answers(address) and not stop.wait(_TICK_SECONDS):
                 supervisor.require_alive()
             page = f"&project={quote(project.name)}" if project else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate_server.errors import InvalidInput, TooLarge
-from annotate_server.files import limits
+from annotate_server.files import label_studio, limits
 from annotate_server.files.decoding import file_encoding, read_lines
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, unused_name
 from annotate_server.learning.columns import Value
@@ -103,7 +103,7 @@ def _rows(
             report.pass_over(number, "named in skip_rows")
             continue
         row: dict[int, Value] = {}
-        for key, cell in _flatten(_fields(number, value, report), "", 1):
+        for key, cell in _flatten(_fields(number, value, options, report), "", 1):
             name = " ".join(key.split()) or "column"
             if positions.setdefault(fold(name), len(names)) in row:
                 name = unused_name(name, (names[position] for position in row))
@@ -118,13 +118,15 @@ def _rows(
         yield number, [row.get(position) for position in range(len(names))]
 
 
-def _fields(number: int, value: Any, report: ReadReport) -> list[tuple[str, Any]]:
+def _fields(number: int, value: Any, options: ReadOptions, report: ReadReport) -> list[tuple[str, Any]]:
     if isinstance(value, str):
         return [("text", value)]
     if not isinstance(value, dict):
         raise InvalidInput(f'Row {number} is neither an object, such as {{"text": "..."}}, nor a text.')
     if not isinstance(value.get("data"), dict):
         return list(value.items())
+    if label_studio.is_task(value):
+        return label_studio.task_fields(value, options, report)
     if not _EXPORTED.isdisjoint(value):
         report.note("The file is an export, so its predictions were left out.")
     beside = [(key, cell) for key, cell in value.items() if key != "data" and key not in _EXPORTED]

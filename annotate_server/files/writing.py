@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.formulas import guarded
+from annotate_server.files.label_studio import Control, task_lines
 from annotate_server.files.layout import EXPORT_COLUMNS, ORIGINAL
 from annotate_server.files.numbers import exact_number
 from annotate_server.files.source import unused_name
@@ -24,6 +25,8 @@ MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "parquet": "application/vnd.apache.parquet",
 }
+FORMATS = {**MEDIA_TYPES, "label-studio": "application/json"}
+"""Beside those that are named after their file's ending."""
 _WHOLE_FILE_WRITERS = {"xlsx": "workbook_writing:write_workbook", "parquet": "parquet:write_parquet"}
 _BLOCK = 64 * 1024
 
@@ -45,6 +48,7 @@ class Export:
     columns: Sequence[Column]
     items: Iterable[ExportedItem]
     with_history: bool = False
+    control: Control = field(default_factory=Control)
 
 
 def write(export: Export, format: str) -> Iterator[bytes]:
@@ -53,8 +57,10 @@ def write(export: Export, format: str) -> Iterator[bytes]:
         return _blocks(_json_lines(export))
     if format == "csv":
         return _blocks(_csv_lines(export))
+    if format == "label-studio":
+        return _blocks(task_lines(export))
     if format not in _WHOLE_FILE_WRITERS:
-        raise InvalidInput(f"The format must be one of {', '.join(MEDIA_TYPES)}, not {format!r}.")
+        raise InvalidInput(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
     with TemporaryDirectory(prefix="annotate-") as scratch:
         path = Path(scratch, "export")
         writer = resolve_name(f"{__package__}.{_WHOLE_FILE_WRITERS[format]}")

@@ -37,7 +37,7 @@ def not_covered(project: Project, assessment: Assessment) -> Iterator[Json]:
         ),
         "retired_classes": (
             retired,
-            f"The estimates leave out {counted(retired, 'random pick')} of retired classes.",
+            f"The estimates leave out {counted(retired, 'random pick')} of retired classes or of several.",
         ),
         "arrived_since": (
             late,

@@ -3,10 +3,10 @@
 import shutil
 from contextlib import suppress
 
-from annotate_server.errors import InvalidInput, Unavailable
+from annotate_server.errors import Conflict, InvalidInput, Unavailable
 from annotate_server.labeling.services import Services
 from annotate_server.queue import ranking
-from annotate_server.store import deletion
+from annotate_server.store import deletion, links
 from annotate_server.store.projects import Project
 
 
@@ -16,6 +16,10 @@ def delete(services: Services, project: Project, confirmation: str) -> None:
             f'To delete the project and all its labels, confirm with its name, "{project.name}".'
         )
     with services.database.write() as connection:
+        if links.find(connection, project_id=project.id):
+            raise Conflict(
+                "Disconnect the project from Label Studio first, so that its settings are put back."
+            )
         deletion.hide(connection, project)
     finish(services)
 

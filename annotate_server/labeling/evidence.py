@@ -32,10 +32,9 @@ def setup_of(project: Project, known: Classes) -> Setup:
 
 
 def usable(answers: Sequence[Answer], known: Classes) -> list[Answer]:
-    """The answers that a model can learn from: those of a class that is not retired."""
-    return [
-        answer for answer in answers if answer.class_ids and not known.current(answer.class_ids[0]).retired
-    ]
+    """The answers that a model can learn from: those of exactly one class, which is not retired."""
+    chosen = ((answer, {known.current(each) for each in answer.class_ids or ()}) for answer in answers)
+    return [answer for answer, classes in chosen if len(classes) == 1 and not classes.pop().retired]
 
 
 def draw_of(connection: Connection, project: Project, answers: Sequence[Answer]) -> Draw:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from annotate_server.files.label_studio import Control
 from annotate_server.files.writing import Export, ExportedItem, write
 from annotate_server.labeling import automation, scoring
 from annotate_server.labeling.plan import SHARD, Plan
@@ -12,8 +13,9 @@ from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.scoring import Scores
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Column
-from annotate_server.store import answers, classes, columns, history, items
+from annotate_server.store import answers, classes, columns, history, items, links
 from annotate_server.store.classes import Classes
+from annotate_server.store.links import Link
 from annotate_server.store.projects import Project
 
 _AT_ONCE = 500
@@ -36,6 +38,9 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         header = [
             Column(name, kind or "shown") for name, kind in columns.kinds(connection, project.id).items()
         ]
+        control = control_of(
+            links.find(connection, project_id=project.id), classes.of(connection, project.id)
+        )
     covered = plan.project.item_count
     if options.accuracy is not None:
         cutoff, covered = automation.proven(services, plan.project, options.accuracy)
@@ -47,9 +52,19 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         if plan.project.served_version
     ]
     return write(
-        Export(header, _items(services, plan.project, scores, options, covered), options.history),
+        Export(header, _items(services, plan.project, scores, options, covered), options.history, control),
         options.format,
     )
+
+
+def control_of(link: Link | None, known: Classes) -> Control:
+    """How Label Studio names the question and its classes. A linked project's own config says so."""
+    names = {each.name: each.name for each in known.every}
+    if link is None:
+        return Control(values=names)
+    choices = link.config["classes"].items()
+    values = {known.named(name).name: value for value, name in choices if known.lookup(name)}
+    return Control(link.config["control"], link.config["to_name"], names | values)
 
 
 def _items(

@@ -31,8 +31,14 @@ class Fit:
         self._table = table
         with services.database.read() as connection:
             known, fixed = classes.of(connection, project.id), columns.kinds(connection, project.id)
-        self._labels = {label: _class_for(label, known) for label in table.labels}
-        self.new_classes = [label for label, name in self._labels.items() if name is None]
+        parts = {label: known.parts(label) for label in table.labels}
+        found = {name: _class_for(name, known) for names in parts.values() for name in names}
+        self._labels = {
+            label: "|".join(found[name] or name for name in names) for label, names in parts.items()
+        }
+        self.new_classes = list({fold(name): name for name, ours in found.items() if ours is None}.values())
+        if any(len(names) > 1 for names in parts.values()):
+            table.report.note("Labels with | hold several classes. They are stored, and not learned from.")
         self._check_classes(known, add_classes)
         spelled = {fold(name): name for name in fixed}
         self._names = [name if name in fixed else spelled.get(fold(name), name) for name in table.columns]

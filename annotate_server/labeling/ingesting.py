@@ -84,7 +84,7 @@ class _Run:
         def is_known(row: Record) -> bool:
             answer = given.get(stored[row.id].position) if row.id in stored else None
             current = [known.current(each) for each in answer.class_ids or ()] if answer else []
-            return bool(current and row.label and current == [known.named(row.label)])
+            return bool(current and row.label and {*current} == {*map(known.named, known.parts(row.label))})
 
         return [row._replace(label=None) if is_known(row) else row for row in chunk]
 

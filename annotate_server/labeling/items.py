@@ -9,7 +9,7 @@ from annotate_server.labeling import labels, people, work
 from annotate_server.labeling.services import Services
 from annotate_server.learning import audit
 from annotate_server.learning.columns import Kind, Row, Value, infer_kind
-from annotate_server.store import columns, items, projects
+from annotate_server.store import classes, columns, items, projects
 from annotate_server.store.database import Connection, to_json
 from annotate_server.store.items import Item
 from annotate_server.store.projects import Project
@@ -60,7 +60,9 @@ def add_items(
     ]
     with services.database.read() as connection:
         seen = _new_kinds(list(distinct.values()), columns.kinds(connection, project.id), kinds or {})
-    given = [labels.Submission(each.id, label=each.label) for each in arrivals if each.label]
+        known = classes.of(connection, project.id)
+    chosen = [(each.id, known.parts(each.label)) for each in arrivals if each.label]
+    given = [labels.Submission(name, label=first, more_labels=more) for name, (first, *more) in chosen]
     with services.database.write() as connection:
         project = labels.lock_for_writing(connection, project)
         added = _insert(connection, project, drafts)

@@ -32,6 +32,8 @@ class Submission:
     comment: str | None = None
     searched: bool = False
     """The item was found by a search, so the strategy may learn from it even if it is in the reserve."""
+    more_labels: Sequence[str] = ()
+    """Further classes, where an item may have several. Their order means nothing."""
 
 
 @dataclass
@@ -87,7 +89,8 @@ def record(
     drafts = []
     for each in submissions:
         at = named[each.item].position
-        class_ids = None if each.label is None else [known.named(each.label).id]
+        names = () if each.label is None else (each.label, *each.more_labels)
+        class_ids = sorted({known.named(name).id for name in names}) or None
         why = _why_picked(before.get(at), (leases or {}).get(at), each.searched)
         drafts.append(
             Label(

@@ -6,3 +6,9 @@ import unicodedata
 def fold(name: str) -> str:
     """What spellings of a name have in common, whatever their case, width and spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def several(label: str) -> list[str]:
+    """The classes in a label such as `a|b`."""
+    names = [name.strip() for name in label.split("|")]
+    return names if all(names) else [label]

@@ -9,9 +9,10 @@ from rq import Queue
 from annotate_server.queue.connection import Redis, reachable
 
 SERIALIZER = "json"
-LANES = ("train", "score", "bulk")
+LANES = ("sync", "train", "score", "bulk")
 """RQ queues, most urgent first. Slow work has its own, so that it never holds up a retrain."""
 LANE_OF = {
+    "sync": "sync",
     "train": "train",
     "rank": "train",
     "join_encoder": "train",

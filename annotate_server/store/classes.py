@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from annotate_server.errors import InvalidInput
-from annotate_server.learning.names import fold
+from annotate_server.learning.names import fold, several
 from annotate_server.store.database import Connection
 from annotate_server.store.tables import classes
 
@@ -47,6 +47,10 @@ class Classes:
             if class_ids is None
             else "|".join(dict.fromkeys(self.current(each).name for each in class_ids))
         )
+
+    def parts(self, label: str) -> list[str]:
+        """The class names in a label as `spelled` gives it. A name that holds a `|` itself is left whole."""
+        return [label] if self.lookup(label) else several(label)
 
     def lookup(self, name: str) -> Class | None:
         """The row that holds a name, even if it is merged."""

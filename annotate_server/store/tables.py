@@ -239,3 +239,45 @@ work = Table(
     required("abandoned", Boolean),
     required("ended_at", Double),
 )
+
+# A project's connection to Label Studio. `store/links.py` says what each column means.
+links = Table(
+    "links",
+    metadata,
+    project_id(primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    required("url", Text),
+    required("token", Text),
+    required("secret_digest", Text),
+    required("studio_id", BigInteger),
+    required("origin", Text),
+    required("title", Text),
+    required("mode", Text),
+    Column("address", Text),
+    required("sends_items", Boolean),
+    required("config", Json),
+    required("restore", Json),
+    required("events", BigInteger),
+    Column("last_event", Text),
+    Column("last_event_at", Double),
+    required("read_all_at", Double),
+    required("not_before", Double),
+    required("state", Json),
+    UniqueConstraint("url", "studio_id"),
+)
+
+# Outlives its link, so that connecting again finds what was deleted meanwhile.
+studio_tasks = Table(
+    "studio_tasks",
+    metadata,
+    project_id(primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    required("origin", Text),
+    required("digest", Text),
+    Column("position", Integer),
+    required("votes", Json),
+    required("unusable", Integer),
+    Column("pick", Text),
+    Column("model_version", Integer),
+    Index(None, "project_id", "position"),
+)

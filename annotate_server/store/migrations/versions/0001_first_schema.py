@@ -160,6 +160,34 @@ def upgrade() -> None:
     op.create_index(op.f("ix_labels_project_id_id"), "labels", ["project_id", "id"], unique=False)
     op.create_index(op.f("ix_labels_project_id_position"), "labels", ["project_id", "position"], unique=False)
     op.create_table(
+        "links",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("secret_digest", sa.Text(), nullable=False),
+        sa.Column("studio_id", sa.BigInteger(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=True),
+        sa.Column("sends_items", sa.Boolean(), nullable=False),
+        sa.Column("config", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("restore", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("events", sa.BigInteger(), nullable=False),
+        sa.Column("last_event", sa.Text(), nullable=True),
+        sa.Column("last_event_at", sa.Double(), nullable=True),
+        sa.Column("read_all_at", sa.Double(), nullable=False),
+        sa.Column("not_before", sa.Double(), nullable=False),
+        sa.Column("state", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_links_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_links")),
+        sa.UniqueConstraint("key", name=op.f("uq_links_key")),
+        sa.UniqueConstraint("url", "studio_id", name=op.f("uq_links_url_studio_id")),
+    )
+    op.create_table(
         "members",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
@@ -187,6 +215,25 @@ def upgrade() -> None:
             ["project_id"], ["projects.id"], name=op.f("fk_model_versions_project_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("project_id", "version", name=op.f("pk_model_versions")),
+    )
+    op.create_table(
+        "studio_tasks",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=True),
+        sa.Column("votes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("unusable", sa.Integer(), nullable=False),
+        sa.Column("pick", sa.Text(), nullable=True),
+        sa.Column("model_version", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_studio_tasks_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "id", name=op.f("pk_studio_tasks")),
+    )
+    op.create_index(
+        op.f("ix_studio_tasks_project_id_position"), "studio_tasks", ["project_id", "position"], unique=False
     )
     op.create_table(
         "tokens",

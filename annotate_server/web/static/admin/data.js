@@ -9,7 +9,7 @@ import { poll } from "../core/polling.js";
 import { readingReport } from "./preview.js";
 import { Upload } from "./upload.js";
 
-const FORMATS = [["csv", "CSV"], ["xlsx", "Excel"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"]];
+const FORMATS = [["csv", "CSV"], ["xlsx", "Excel"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"], ["label-studio", "Label Studio JSON"]];
 const STATES = { running: ["Importing", "accent"], done: ["Imported", "good"], failed: ["Failed", "bad"] };
 
 export default async function dataView({ project, path, query, signal }) {

@@ -1,0 +1,127 @@
+"""Label Studio's JSON: reading the tasks that it exports, and writing items as tasks."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
+from annotate_server.learning.columns import Column, Row
+
+if TYPE_CHECKING:
+    from annotate_server.files.writing import Export
+
+Json = dict[str, Any]
+ID = "annotate_id"
+"""The key of a task's data that holds the item's id. Label Studio's own ids may be reused."""
+TABLE = "annotate_columns"
+"""The key of a task's data that holds the columns which are no text."""
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True)
+class Control:
+    """The <Choices> tag that annotations refer to."""
+
+    name: str = "label"
+    to_name: str = "text"
+    values: Mapping[str, str] = field(default_factory=dict)
+    """What stands for each class, by its name."""
+
+    def result(self, label: str) -> list[Json]:
+        classes = [label] if label in self.values else label.split("|")
+        value = {"choices": [self.values.get(name, name) for name in classes]}
+        return [{"from_name": self.name, "to_name": self.to_name, "type": "choices", "value": value}]
+
+
+class TaskLayout:
+    """How items become tasks. A tag can only show a key that is a plain word, so other columns go in a table."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        texts = (each.name for each in columns if each.kind == "text" and each.name not in (ID, TABLE))
+        self.texts = [name for name in texts if _VARIABLE.fullmatch(name)]
+        self.others = [each.name for each in columns if each.name not in self.texts]
+
+    def data(self, item_id: str, row: Row) -> Json:
+        texts = {name: as_text(row.get(name)) for name in self.texts}
+        table = {name: row[name] for name in self.others if row.get(name) is not None}
+        return {ID: item_id, **texts, **({TABLE: table} if self.others else {})}
+
+    def config(self, classes: Sequence[str]) -> str:
+        view, control = Element("View"), Control()
+        shown = [("Text", name) for name in self.texts] + [("Table", TABLE)] * bool(self.others)
+        for number, (tag, key) in enumerate(shown):
+            if tag == "Text" and len(shown) > 1:
+                SubElement(view, "Header", value=key)
+            SubElement(view, tag, name=f"{control.to_name}{number or ''}", value=f"${key}")
+        choices = SubElement(view, "Choices", name=control.name, toName=control.to_name, required="true")
+        for name in classes:
+            # A dollar sign would be read as the start of a key. The full-width one matches the same class.
+            SubElement(choices, "Choice", value=name.replace("$", "＄"))
+        ElementTree.indent(view)
+        return ElementTree.tostring(view, encoding="unicode")
+
+
+def choices_in(annotation: Json) -> dict[str, list[str]]:
+    """The choices that an annotation makes for the whole task, by the name of their tag."""
+    found = {}
+    for part in _objects(annotation.get("result")):
+        value = part.get("value")
+        if isinstance(value, dict) and value.keys() == {"choices"} and isinstance(value["choices"], list):
+            found[str(part.get("from_name"))] = [str(choice) for choice in value["choices"]]
+    return found
+
+
+def is_task(value: Json) -> bool:
+    return isinstance(value.get("annotations", value.get("predictions")), list)
+
+
+def task_fields(task: Json, options: ReadOptions, report: ReadReport) -> list[tuple[str, Any]]:
+    """An exported task as a row. Its label is the commonest answer, and the newest breaks a tie."""
+    report.note("The file comes from Label Studio. Its skips, drafts and predictions were left out.")
+    data = dict(task["data"])
+    table = data.pop(TABLE) if isinstance(data.get(TABLE), dict) else {}
+    ids = [data.pop(ID, None), data.pop("id", None), task.get("id")]
+    given = sorted(_objects(task.get("annotations")), key=lambda each: str(each.get("updated_at", "")))
+    answers = [choices_in(each) for each in reversed(given) if not each.get("was_cancelled")]
+    tags = list(dict.fromkeys(tag for answer in answers for tag in answer))
+    if len(tags) > 1 and options.label_column is None:
+        raise InvalidInput(f"The tasks answer several questions. Set label_column to one of {listed(tags)}.")
+    tag = options.label_column or next(iter(tags), "")
+    tally = Counter("|".join(sorted(answer[tag])) for answer in answers if answer.get(tag))
+    fields = {"id": next((each for each in ids if each is not None), None)} if ids != [None] * 3 else {}
+    fields |= data | table
+    name = options.label_column or "label"
+    if options.label_column == "" or (name in fields and options.label_column and tag not in tags):
+        return list(fields.items())
+    # A column of that name in the data is not what people answered.
+    fields = {f"{key} (data)" if key == name else key: value for key, value in fields.items()}
+    return [*fields.items(), (name, tally.most_common(1)[0][0] if tally else None)]
+
+
+def task_lines(export: "Export") -> Iterator[str]:
+    """A list of tasks for Label Studio's Import button. Items without a label carry the model's prediction."""
+    layout = TaskLayout(export.columns)
+    yield "["
+    for number, item in enumerate(export.items):
+        task: Json = {"data": layout.data(item.id, item.data), "annotations": [], "predictions": []}
+        if item.label:
+            # Label Studio takes an imported annotation for ground truth unless it is told otherwise.
+            result = export.control.result(item.label)
+            task["annotations"].append({"result": result, "ground_truth": False})
+        elif item.prediction:
+            result = export.control.result(item.prediction)
+            task["predictions"].append(
+                {"result": result, "score": item.confidence, "model_version": "annotate"}
+            )
+        yield f"{',' * bool(number)}\n{json.dumps(task, ensure_ascii=False)}"
+    yield "\n]\n"
+
+
+def _objects(value: Any) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -1,0 +1,83 @@
+"""Reading a labeling config: which choices are the classes, and what annotators see."""
+
+import re
+from dataclasses import dataclass
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files.source import listed
+
+_READABLE = ("Text", "HyperText", "Paragraphs", "Table", "Header", "Markdown", "List")
+_VARIABLE = re.compile(r"\$([\w-]+)")
+
+
+@dataclass(frozen=True)
+class Config:
+    control: str
+    """The name of the <Choices> tag."""
+    to_name: str
+    multiple: bool
+    classes: dict[str, str]
+    """Class names by the value that annotations hold, which is the alias where there is one."""
+    fields: list[str]
+    """The keys of a task's data that annotators read. Only these are learned from."""
+
+
+def parse(xml: str, control: str | None = None) -> Config:
+    try:
+        # Entities can only come with a document type, and no config needs them.
+        root = ElementTree.fromstring("" if "<!DOCTYPE" in xml else xml.strip())
+    except ElementTree.ParseError:
+        raise InvalidInput(
+            "The labeling config is not plain XML. Check it under Labeling Interface."
+        ) from None
+    choices = _choices(root, control)
+    name = choices.get("name", "")
+    if choices.get("value"):
+        raise InvalidInput(
+            f'The choices of "{name}" come from each task. List them as <Choice> tags instead.'
+        )
+    if any(choice.find("Choice") is not None for choice in choices.iter("Choice")):
+        raise InvalidInput(f'The choices of "{name}" are nested. Put all <Choice> tags side by side.')
+    classes = {
+        each.get("alias") or value: value for each in choices.iter("Choice") if (value := each.get("value"))
+    }
+    if len(classes) < 2:
+        raise InvalidInput(f'"{name}" needs at least two <Choice> tags to learn from.')
+    multiple = choices.get("choice") == "multiple"
+    return Config(name, choices.get("toName", ""), multiple, classes, _fields(root))
+
+
+def _choices(root: Element, control: str | None) -> Element:
+    found = {
+        each.get("name", ""): each
+        for each in root.iter("Choices")
+        if "true" not in (each.get("perRegion", "").lower(), each.get("perItem", "").lower())
+    }
+    if not found:
+        raise InvalidInput(
+            "The labeling config has no <Choices> tag for the whole task, and only classes can be learned. "
+            "Add one in Label Studio under Settings, Labeling Interface."
+        )
+    if control is None and len(found) == 1:
+        return next(iter(found.values()))
+    if control not in found:
+        lacks = "several <Choices> tags" if control is None else f'no <Choices> tag named "{control}"'
+        raise InvalidInput(
+            f"The labeling config has {lacks}. Set the option control to one of {listed(found)}."
+        )
+    return found[control]
+
+
+def _fields(root: Element) -> list[str]:
+    shown = (
+        each for each in root.iter() if each.tag in _READABLE and each.get("valueType", "").lower() != "url"
+    )
+    fields = list(dict.fromkeys(name for each in shown for name in _VARIABLE.findall(each.get("value", ""))))
+    if not fields:
+        raise InvalidInput(
+            "The labeling config shows no text or table from a task's data, so there is nothing to learn from. "
+            'Images, audio and valueType="url" are never fetched. Add a tag such as <Text name="text" value="$text"/>.'
+        )
+    return fields

@@ -1,0 +1,165 @@
+"""Connecting a project to Label Studio, in either direction."""
+
+import re
+import secrets
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass, field
+from html import escape
+
+from annotate_server.errors import AnnotateError, Conflict, InvalidInput
+from annotate_server.files.source import listed
+from annotate_server.label_studio import callbacks, config, registration, sending, sync
+from annotate_server.label_studio.client import Client, Json, split_address
+from annotate_server.label_studio.config import Config
+from annotate_server.labeling import deletion, labels, projects
+from annotate_server.labeling.services import Services
+from annotate_server.store import classes, links, studio_tasks
+from annotate_server.store import projects as stored_projects
+from annotate_server.store.links import Link, Mode
+from annotate_server.store.projects import Project
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    token: str = field(repr=False)
+    callback_url: str
+    project: str | None = None
+    """Ours. It is made if there is none, and by default it is named after theirs."""
+    studio_project: int | None = None
+    """Theirs, unless `url` names it. Without one, a project is made there from ours."""
+    mode: Mode = "steer"
+    control: str | None = None
+    webhook: bool = True
+
+
+def connect(services: Services, request: Request) -> Project:
+    """All of it or nothing. Connecting the same two projects again only replaces the address and token."""
+    url, in_url = split_address(request.url, "Label Studio's address")
+    if request.mode == "suggest" and not request.webhook:
+        raise InvalidInput("Suggestions need Label Studio to call this server, so keep the webhook.")
+    address = split_address(request.callback_url, "callback_url")[0] if request.webhook else None
+    project = projects.named(services, request.project) if request.project else None
+    with Client(url, request.token, request.studio_project or in_url or 0) as client, ExitStack() as undo:
+        if sends_items := not client.project:
+            client.project = _make_theirs(services, project, client)
+            undo.callback(_quietly, client.call, "DELETE", f"/api/projects/{client.project}/")
+        settings = client.settings()
+        if linked := _renew_token(services, request, url, settings):
+            return linked
+        found = config.parse(settings["label_config"], request.control)
+        if project is None:
+            project = _make_ours(services, request, settings, found)
+            undo.callback(_quietly, deletion.delete, services, project, project.name)
+        secret = secrets.token_urlsafe(32)
+        link = Link(
+            project_id=project.id,
+            key=secrets.token_hex(8),
+            url=url,
+            token=request.token,
+            secret_digest=callbacks.digest(secret),
+            studio_id=client.project,
+            origin=sync.origin_of(settings),
+            title=settings["title"],
+            mode=request.mode,
+            address=address,
+            sends_items=sends_items,
+            config=asdict(found),
+            restore={name: settings[name] for name in registration.SETTINGS},
+        )
+        with sync.paused(services, project):
+            _register(services, project, link, client, secret)
+        undo.pop_all()
+    return project
+
+
+def _make_theirs(services: Services, project: Project | None, client: Client) -> int:
+    if project is None or not project.item_count:
+        raise InvalidInput(
+            "Give the address of a project's page in Label Studio, such as http://localhost:8080/projects/1. "
+            "Or name a project here that has items, to make one there from it."
+        )
+    with services.database.read() as connection:
+        _require_unlinked(project, links.find(connection, project_id=project.id))
+        names = [each.name for each in classes.of(connection, project.id).live]
+        xml = sending.layout_of(connection, project).config(names)
+    title = project.name[:50] if len(project.name) >= 3 else f"Project {project.name}"
+    guidelines = escape(project.guidelines).replace("\n", "<br>")
+    made = {"title": title, "label_config": xml, "expert_instruction": guidelines}
+    return client.create_project(made)
+
+
+def _make_ours(services: Services, request: Request, settings: Json, found: Config) -> Project:
+    name = (
+        request.project or re.sub(r"[^\w\-]+", "-", settings["title"] or "").strip("-")[:80] or "label-studio"
+    )
+    if projects.named(services, name):
+        raise Conflict(
+            f'There is already a project named "{name}". Set the option project to it or to a new name.'
+        )
+    # Where Label Studio chooses the order there is no draw, and a reserve would only go without suggestions.
+    options = {"random_share": 0.0} if request.mode == "suggest" else {}
+    return projects.create(services, name, list(found.classes.values()), **options)
+
+
+def _renew_token(services: Services, request: Request, url: str, settings: Json) -> Project | None:
+    with services.database.write() as connection:
+        link = links.find(connection, url=url, studio_id=settings["id"]) or links.find(
+            connection, origin=sync.origin_of(settings)
+        )
+        if link is None:
+            return None
+        linked = stored_projects.get(connection, link.project_id)
+        same = (link.origin, link.mode, linked.name) == (
+            sync.origin_of(settings),
+            request.mode,
+            request.project or linked.name,
+        )
+        if not same:
+            raise Conflict(f'That Label Studio project is connected to "{linked.name}". Disconnect it first.')
+        links.change(connection, link, url=url, token=request.token, not_before=0.0)
+    return linked
+
+
+def _register(services: Services, project: Project, link: Link, client: Client, secret: str) -> None:
+    found = Config(**link.config)
+    with ExitStack() as undo:
+        with services.database.write() as connection:
+            labels.lock_for_writing(connection, project)
+            _require_unlinked(project, links.find(connection, project_id=project.id))
+            known = classes.of(connection, project.id)
+            if not any(map(known.lookup, found.classes.values())):
+                raise Conflict(
+                    f"None of Label Studio's choices, {listed(found.classes.values())}, is a class of "
+                    f'"{project.name}". Rename them, or set the option project to a new name.'
+                )
+            links.put(connection, link)
+        undo.callback(_forget, services, link)
+        undo.callback(_quietly, registration.remove_callbacks, client, link)
+        if link.address:
+            registration.add_webhook(client, link, secret)
+        if link.mode == "suggest":
+            registration.add_backend(client, link, secret)
+        sync.add_classes(services, project, found)
+        with services.database.write() as connection:
+            studio_tasks.forget_others(connection, project.id, link.origin)
+        undo.pop_all()
+
+
+def _require_unlinked(project: Project, link: Link | None) -> None:
+    if link:
+        raise Conflict(
+            f'"{project.name}" is connected to project {link.studio_id} at {link.url}. Disconnect it first.'
+        )
+
+
+def _forget(services: Services, link: Link) -> None:
+    with services.database.write() as connection:
+        links.remove(connection, link)
+
+
+def _quietly(action: Callable[..., object], *arguments: object) -> None:
+    """While undoing, the first failure is the one to tell."""
+    with suppress(AnnotateError):
+        action(*arguments)

@@ -1,0 +1,166 @@
+"""Makes items and labels agree with tasks as Label Studio has them now. Doing so twice changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+
+from annotate_server.files import limits
+from annotate_server.label_studio import payloads, picks
+from annotate_server.label_studio.client import Json
+from annotate_server.label_studio.config import Config
+from annotate_server.label_studio.payloads import Content
+from annotate_server.labeling import items, labels
+from annotate_server.labeling.labels import Submission
+from annotate_server.labeling.services import Services
+from annotate_server.learning.columns import Kind
+from annotate_server.store import answers, classes, links, projects, studio_tasks, users
+from annotate_server.store import items as stored_items
+from annotate_server.store.database import Connection
+from annotate_server.store.items import Item
+from annotate_server.store.links import Link
+from annotate_server.store.projects import Project
+from annotate_server.store.studio_tasks import Opinion, Task
+
+SOURCE = "label_studio"
+USER_PREFIX = "label-studio:"
+_WITHDRAWN = "No longer in Label Studio."
+
+
+def apply(
+    services: Services, project: Project, link: Link, found: Sequence[Json], gone: Sequence[int] = ()
+) -> bool:
+    """Take in tasks with all their annotations, and the ids of deleted ones. Returns whether any was news."""
+    config = Config(**link.config)
+    with services.database.read() as connection:
+        known = classes.of(connection, project.id)
+        before = studio_tasks.with_ids(connection, project.id, [*(task["id"] for task in found), *gone])
+    contents = {task["id"]: Content(task, config) for task in found}
+    new = {
+        id_: each for id_, each in contents.items() if id_ not in before or before[id_].digest != each.digest
+    }
+    positions = _positions(services, project, {id_: each for id_, each in new.items() if each.fits})
+    changed = []
+    for task in found:
+        id_, votes = task["id"], payloads.opinions(task, config, known)
+        stored = (
+            Task(id_, link.origin, new[id_].digest, positions.get(id_), {}) if id_ in new else before[id_]
+        )
+        stored = stored._replace(votes=votes, unusable=sum(bool(vote.comment) for vote in votes.values()))
+        if stored != before.get(id_):
+            changed.append(stored)
+    if not (changed or gone):
+        return False
+    touched = [*changed, *(before[id_] for id_ in (*gone, *new) if id_ in before)]
+    with services.database.write() as connection:
+        project = labels.lock_for_writing(connection, project)
+        _store(connection, project, link, changed, gone, {task.position for task in touched})
+        links.save_state(connection, link)
+    return True
+
+
+def _positions(services: Services, project: Project, contents: Mapping[int, Content]) -> dict[int, int]:
+    """The item of each task, added if need be. An item never changes, so other data under its id makes a new one."""
+    ids: dict[int, str] = {}
+    fresh: dict[str, Content] = {}
+    with services.database.read() as connection:
+        for copy in count(1):
+            if not (unplaced := {id_: each for id_, each in contents.items() if id_ not in ids}):
+                break
+            names = {id_: _numbered(each.id, copy) for id_, each in unplaced.items()}
+            taken = stored_items.with_ids(connection, project.id, list(names.values()))
+            for id_, name in names.items():
+                row = taken[name].data if name in taken else fresh.setdefault(name, unplaced[id_]).row
+                if unplaced[id_].shows(row):
+                    ids[id_] = name
+    if fresh:
+        shown = {name for each in fresh.values() for name in each.shown}
+        # What annotators don't see may give the answer away, and won't be there for new data.
+        kinds: dict[str, Kind] = {
+            name: "shown" for each in fresh.values() for name in each.row if name not in shown
+        }
+        items.add_items(
+            services, project, [items.NewItem(name, each.row) for name, each in fresh.items()], kinds
+        )
+    with services.database.read() as connection:
+        placed = stored_items.with_ids(connection, project.id, list(ids.values()))
+    return {id_: placed[name].position for id_, name in ids.items()}
+
+
+def _numbered(name: str, copy: int) -> str:
+    return name if copy == 1 else f"{name[: limits.NAME_CHARACTERS - 10]}~{copy}"
+
+
+def _store(
+    connection: Connection,
+    project: Project,
+    link: Link,
+    changed: Sequence[Task],
+    gone: Sequence[int],
+    touched: Iterable[int | None],
+) -> None:
+    positions = [position for position in touched if position is not None]
+    before = studio_tasks.at(connection, project.id, positions)
+    studio_tasks.remove(connection, project.id, gone)
+    studio_tasks.put(connection, project.id, changed)
+    after = studio_tasks.at(connection, project.id, positions)
+    placed = stored_items.at(connection, project.id, positions)
+    old, new = _votes(before), _votes(after)
+    answered = {at: placed[at] for at in new if new[at] and not old[at]}
+    leases = picks.explain(connection, project, link, answered, after)
+    # One call takes one person's labels. An item's go in the order in which they were made, which breaks ties.
+    turns: dict[tuple[int, str], list[Submission]] = defaultdict(list)
+    for at, item in placed.items():
+        for turn, (person, submission) in enumerate(_differences(item, old[at], new[at])):
+            turns[turn, person].append(submission)
+    for (_, person), submissions in sorted(turns.items()):
+        name = USER_PREFIX + person
+        user = users.named(connection, name) or users.add(connection, name, "source")
+        labels.record(
+            connection, projects.get(connection, project.id), user, submissions, source=SOURCE, leases=leases
+        )
+    _open_what_has_a_task(connection, project, positions, {task.position for task in after})
+
+
+def _votes(tasks: Sequence[Task]) -> dict[int, dict[str, Opinion]]:
+    """By position and person. Tasks that were imported twice share one item."""
+    votes: dict[int, dict[str, Opinion]] = defaultdict(dict)
+    cast = [(vote, person, task.position) for task in tasks for person, vote in task.votes.items()]
+    for vote, person, position in sorted(cast, key=lambda each: (bool(each[0].classes), each[0].at)):
+        if position is not None:
+            votes[position][person] = vote
+    return votes
+
+
+def _differences(
+    item: Item, old: Mapping[str, Opinion], new: Mapping[str, Opinion]
+) -> Iterable[tuple[str, Submission]]:
+    for person in sorted(old.keys() - new.keys()):
+        yield person, Submission(item.id, "undo", comment=_WITHDRAWN)
+    for person, vote in sorted(new.items(), key=lambda entry: entry[1].at):
+        if person not in old or (old[person].classes, old[person].comment) != (vote.classes, vote.comment):
+            first, *more = vote.classes or [""]
+            said = Submission(
+                item.id,
+                "label" if first else "skip",
+                first or None,
+                seconds=vote.seconds,
+                comment=vote.comment,
+                more_labels=more,
+            )
+            yield person, said
+
+
+def _open_what_has_a_task(
+    connection: Connection, project: Project, positions: Sequence[int], with_task: set[int | None]
+) -> None:
+    """An item whose task was deleted is served no more, unless a task for it comes back."""
+    given = answers.at(connection, project.id, positions)
+    unlabeled = [at for at in positions if at not in given or given[at].class_ids is None]
+    placed = stored_items.at(connection, project.id, unlabeled)
+    opened = [at for at, item in placed.items() if at in with_task and not item.is_open]
+    closed = [at for at, item in placed.items() if at not in with_task and item.is_open]
+    stored_items.set_open(connection, project.id, opened, True)
+    stored_items.set_open(connection, project.id, closed, False)
+    if opened or closed:
+        project = projects.get(connection, project.id)
+        projects.retrain(connection, project, pool_version=project.pool_version + 1)

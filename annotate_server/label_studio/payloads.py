@@ -1,0 +1,91 @@
+"""What a task of Label Studio's says: its data as an item's, and each annotator's opinion."""
+
+import json
+import math
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
+
+from annotate_server.files import limits
+from annotate_server.files.label_studio import ID, TABLE, choices_in
+from annotate_server.files.numbers import comparable
+from annotate_server.label_studio.client import Json
+from annotate_server.label_studio.config import Config
+from annotate_server.learning.columns import Row, Value
+from annotate_server.store.classes import Classes
+from annotate_server.store.studio_tasks import Opinion
+
+_NO_CHOICE = "Submitted in Label Studio without a choice."
+
+
+class Content:
+    """A task's data. Objects give columns such as `user.name`, and lists stay JSON text, as in files."""
+
+    def __init__(self, task: Json, config: Config) -> None:
+        data = dict(task["data"]) if isinstance(task.get("data"), dict) else {}
+        if "$undefined$" in data:  # a line of a plain text file
+            data.setdefault(config.fields[0], data.pop("$undefined$"))
+        ids = (str(each) for each in (data.get(ID), data.get("id"), task["id"]) if type(each) in (str, int))
+        self.id = next(_storable(each) for each in ids if 0 < len(each) <= limits.NAME_CHARACTERS)
+        self.shown = dict(cell for key in config.fields for cell in _cells(key, data.get(key)))
+        hidden = (key for key in data if key not in (*config.fields, ID, "id"))
+        self.row = self.shown | dict(cell for key in hidden for cell in _cells(key, data[key]))
+        self.digest = sha256(
+            json.dumps([task.get("created_at"), sorted(self.shown.items())]).encode()
+        ).hexdigest()
+
+    @property
+    def fits(self) -> bool:
+        return len(self.row) <= limits.COLUMNS and all(
+            len(name) <= limits.NAME_CHARACTERS and len(str(cell)) <= limits.CELL_CHARACTERS
+            for name, cell in self.row.items()
+        )
+
+    def shows(self, row: Row) -> bool:
+        """Whether the task shows an item's data. Label Studio may know the columns by other names."""
+        values = set(map(comparable, row.values()))
+        return all(
+            comparable(cell) == comparable(row[name]) if name in row else comparable(cell) in {None, *values}
+            for name, cell in self.shown.items()
+        )
+
+
+def opinions(task: Json, config: Config, known: Classes) -> dict[str, Opinion]:
+    """Each annotator's newest label, or else their skip. What names no class becomes a skip that says so."""
+    found = {}
+    for annotation in sorted(task["annotations"], key=lambda each: (not each["was_cancelled"], _time(each))):
+        values = [] if annotation["was_cancelled"] else choices_in(annotation).get(config.control, [])
+        names = [config.classes.get(value, value) for value in values]
+        comment = None if names or annotation["was_cancelled"] else _NO_CHOICE
+        if not all(map(known.lookup, names)):
+            chosen = json.dumps(values)[: limits.NAME_CHARACTERS]
+            names, comment = [], f"Submitted in Label Studio with {chosen}, which is not among the choices."
+        seconds = annotation.get("lead_time")
+        found[_annotator(annotation)] = Opinion(_time(annotation), sorted(set(names)), comment, seconds)
+    return found
+
+
+def _time(annotation: Json) -> str:
+    return annotation.get("updated_at") or ""
+
+
+def _annotator(annotation: Json) -> str:
+    """`created_username` reads "First Last email, id"."""
+    words = (annotation.get("created_username") or "").rpartition(",")[0].split()
+    return words[-1].lower() if words else str(annotation.get("completed_by") or "unknown")
+
+
+def _cells(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Value]]:
+    if isinstance(value, dict) and depth < limits.NESTING:
+        for key, inner in value.items():
+            yield from _cells(key if name == TABLE else f"{name}.{key}", inner, depth + 1)
+    elif isinstance(value, str):
+        yield _storable(name), _storable(value)
+    elif value is None or (type(value) in (int, float) and abs(value) <= 2**53 and math.isfinite(value)):
+        yield _storable(name), value
+    else:
+        yield _storable(name), _storable(json.dumps(value, ensure_ascii=False))
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()

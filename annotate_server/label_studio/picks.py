@@ -1,0 +1,102 @@
+"""Which items Label Studio serves next, and which of its labels count as drawn for the audit sample."""
+
+import random
+import time
+from collections.abc import Mapping, Sequence
+
+from annotate_server.labeling.batches import LARGEST
+from annotate_server.labeling.services import Services
+from annotate_server.queue import holds, ranking
+from annotate_server.queue.holds import OTHER_TOOL
+from annotate_server.queue.leases import Lease
+from annotate_server.store import projects, studio_tasks
+from annotate_server.store.answers import Pick
+from annotate_server.store.database import Connection
+from annotate_server.store.items import Item
+from annotate_server.store.links import Link
+from annotate_server.store.projects import Project
+from annotate_server.store.studio_tasks import Task
+
+ANSWERS_PER_GAP = 20
+"""Whoever stops work keeps one task locked for a day, so the draw has to be able to pass a few."""
+_MOST_OWED = 10
+
+
+def head(services: Services, project: Project, link: Link, size: int) -> dict[int, Pick]:
+    """The next items by position, in order: the ranking, with the start of the reserve mixed in."""
+    ranked, need_task = ranking.head(services.redis, project.uid, LARGEST), not link.sends_items
+    # Leases take the start of every list, so each is read further than the head is long.
+    limit = size + LARGEST
+    with services.database.read() as connection:
+        reserve = (0.0, project.reserve or float(project.random_share > 0))
+        lists = (
+            studio_tasks.waiting(connection, project.id, reserve, limit, need_task),
+            studio_tasks.still_waiting(connection, project.id, ranked, need_task),
+            studio_tasks.waiting(connection, project.id, (project.reserve, 1.0), limit, need_task),
+        )
+    drawn, active, unranked = (holds.free(services.redis, project.uid, list(each)) for each in lists)
+    # Without a reserve the lowest keys are the next random picks, so the rest comes from the other end.
+    others: dict[int, Pick] = dict.fromkeys(active, "active")
+    others |= {at: "unranked" for at in reversed(unranked) if at not in others}
+    owed = link.state.random_owed + project.ordered_random + random.random()
+    return mixed(drawn, others, project.random_share, owed, size)
+
+
+def mixed(
+    drawn: Sequence[int], others: Mapping[int, Pick], share: float, owed: float, size: int
+) -> dict[int, Pick]:
+    """Spreads random picks evenly, by error diffusion. When one list runs out, the other fills the head."""
+    picks: dict[int, Pick] = {}
+    randoms, rest = ((at for at in each if at not in picks) for each in (drawn, others))
+    while len(picks) < size:
+        owed += share
+        at = None if owed >= 1 else next(rest, None)
+        if at is None and (at := next(randoms, None)) is not None:
+            picks[at], owed = "random", owed - 1
+        elif at is not None or (at := next(rest, None)) is not None:
+            picks[at] = others[at]
+        else:
+            break
+    return picks
+
+
+def explain(
+    connection: Connection, locked: Project, link: Link, answered: Mapping[int, Item], tasks: Sequence[Task]
+) -> dict[int, Lease]:
+    """Why each newly answered item was served, as far as that can be told.
+
+    Nothing shows whether a person took the next task or chose one. But a random pick tells the estimates that
+    all lower keys were drawn, and that is harmless whenever it is true. So it counts only then. Other labels in
+    the reserve wait for the draw to reach them, as imported ones do.
+    """
+    offered = {task.position: task for task in tasks if task.pick and task.position is not None}
+    offered = {at: task for at, task in offered.items() if at in answered}
+    drawn = [at for at, task in offered.items() if task.pick == "random"]
+    reach = _reach(connection, locked, answered, drawn)
+    ordered = min(locked.ordered_random, len(drawn))
+    if ordered:
+        projects.change(connection, locked, ordered_random=locked.ordered_random - ordered)
+    # Only the start of each head is ever served, so the next one makes up for what the labels lack.
+    owed = link.state.random_owed + locked.random_share * (len(offered) - ordered) - (len(drawn) - ordered)
+    link.state.random_owed = max(-1.0, min(_MOST_OWED, owed))
+    if answered:
+        link.state.labeled_at = time.time()
+    return {
+        at: Lease(OTHER_TOOL, task.pick, locked.item_count, task.model_version)
+        for at, task in offered.items()
+        if task.pick != "random" or answered[at].key <= reach
+    }
+
+
+def _reach(
+    connection: Connection, project: Project, answered: Mapping[int, Item], drawn: Sequence[int]
+) -> float:
+    """The highest key among the random picks below which next to nothing is left unanswered."""
+    for key in sorted((answered[at].key for at in drawn), reverse=True):
+        done = studio_tasks.answered_under(connection, project.id, key)
+        limit = len(answered) + (done + len(answered)) // ANSWERS_PER_GAP + 1
+        waiting = studio_tasks.waiting(connection, project.id, (0.0, key), limit)
+        gaps = len(waiting.keys() - answered.keys())
+        if gaps * ANSWERS_PER_GAP <= done + len(waiting) - gaps:
+            return key
+    return -1.0

@@ -1,0 +1,81 @@
+"""What a link sets up in Label Studio, and taking it away again."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from annotate_server.errors import InvalidInput
+from annotate_server.label_studio import callbacks, steering
+from annotate_server.label_studio.client import Client, Json, Refused
+from annotate_server.store.links import Link
+
+BACKEND = "Annotate Server"
+SETTINGS = ("sampling", "show_collab_predictions", "model_version")
+
+
+def add_webhook(client: Client, link: Link, secret: str) -> None:
+    """Without payloads: they would hold the project's passwords, and a submit waits while they are made."""
+    hook = {
+        "project": link.studio_id,
+        "url": f"{_base(link)}/webhook",
+        "headers": {callbacks.SECRET_HEADER: secret},
+        "send_payload": False,
+        "send_for_all_actions": False,
+        "actions": callbacks.ACTIONS,
+    }
+    remedy = "Start it with SSRF_PROTECTION_ENABLED=false, give a public callback_url, or connect without a webhook"
+    with _address_refused(link, remedy):
+        client.call("POST", "/api/webhooks/", hook)
+
+
+def add_backend(client: Client, link: Link, secret: str) -> None:
+    """After `add_webhook`, or Label Studio would add one of its own at that address, without the secret."""
+    backend = {"project": link.studio_id, "url": _base(link), "title": BACKEND, "auth_method": "BASIC_AUTH"}
+    remedy = "It must be able to reach that address, and for a private one it needs ML_BLOCK_LOCAL_IP=false"
+    with _address_refused(link, remedy):
+        client.call(
+            "POST", "/api/ml/", {**backend, "basic_auth_user": "label-studio", "basic_auth_pass": secret}
+        )
+    client.configure(show_collab_predictions=True, model_version=BACKEND)
+
+
+def remove_callbacks(client: Client, link: Link) -> None:
+    """They are found by their address, so that one whose registration timed out is found too."""
+    for kind in ("ml", "webhooks") if link.address else ():
+        for each in client.call("GET", f"/api/{kind}/", project=link.studio_id):
+            if each["url"].startswith(_base(link)):
+                client.call("DELETE", f"/api/{kind}/{each['id']}{'/' * (kind == 'webhooks')}")
+
+
+def restore(client: Client, link: Link, settings: Json) -> None:
+    """Put back each setting that still has the value which the link gave it, and delete the scores."""
+    state, current = link.state, settings["model_version"] or ""
+    steering.note_shown(link, settings)
+    for version in dict.fromkeys([*state.retired, *filter(None, [state.version])]):
+        if state.retired.get(version, 0) <= time.time() + steering.GRACE_SECONDS:
+            steering.delete_version(link, client, version)
+    ours = steering.SETTINGS if link.mode == "steer" else {"show_collab_predictions": True}
+    back = {name: link.restore[name] for name, value in ours.items() if settings[name] == value}
+    is_ours = current in ("", BACKEND) or current.startswith(steering.PREFIX)
+    try:
+        client.configure(**back, model_version=(link.restore["model_version"] or "") if is_ours else current)
+    except Refused as error:
+        if error.status != 400:
+            raise
+        client.configure(**back, model_version="")  # that version's predictions have been deleted since
+
+
+def _base(link: Link) -> str:
+    return f"{link.address}/api/v1/label-studio/callbacks/{link.key}"
+
+
+@contextmanager
+def _address_refused(link: Link, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except Refused as error:
+        if error.status not in (400, 403):
+            raise
+        raise InvalidInput(
+            f"Label Studio won't call this server at {link.address}. {remedy}. ({error})"
+        ) from None

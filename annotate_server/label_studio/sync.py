@@ -1,0 +1,160 @@
+"""One round of synchronization, and when a link is owed one. That follows from SQL, so no event is needed."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+
+from filelock import BaseFileLock, Timeout
+
+from annotate_server.errors import AnnotateError, Conflict, NotFound, Unavailable
+from annotate_server.label_studio import config, reading, sending, steering
+from annotate_server.label_studio.client import Client, Json
+from annotate_server.label_studio.config import Config
+from annotate_server.labeling import classes, work
+from annotate_server.labeling.services import Services
+from annotate_server.queue import jobs
+from annotate_server.store import classes as stored_classes
+from annotate_server.store import links, projects
+from annotate_server.store.database import Connection
+from annotate_server.store.links import Link
+from annotate_server.store.projects import Project
+
+QUICKEST_SECONDS, SLOWEST_SECONDS = 2, 30
+"""Without an event, Label Studio is asked this often: the sooner, the more recently something changed."""
+_LONGEST_REST_SECONDS = 10
+_PATIENCE_SECONDS = 150
+log = logging.getLogger(__name__)
+
+
+def reconcile(services: Services) -> None:
+    """Ask for a sync of every link that is owed one. Workers call this often."""
+    with services.database.read() as connection:
+        linked = [(projects.get(connection, link.project_id), link) for link in links.every(connection)]
+        due = [project for project, link in linked if _is_due(connection, project, link)]
+    jobs.request(
+        services.redis, (jobs.Job("sync", each.id) for each in due if not _is_running(services, each))
+    )
+
+
+def request(services: Services, project: Project) -> None:
+    """Have every task read at once, even in the pause after a failure."""
+    link = link_of(services, project)
+    with services.database.write() as connection:
+        links.count_event(connection, link, read_all_at=0.0, not_before=0.0)
+
+
+def link_of(services: Services, project: Project) -> Link:
+    with services.database.read() as connection:
+        if link := links.find(connection, project_id=project.id):
+            return link
+    raise NotFound(f'The project "{project.name}" is not connected to Label Studio.')
+
+
+@contextmanager
+def paused(services: Services, project: Project) -> Iterator[None]:
+    """Waits for a running sync, and keeps the next from starting."""
+    try:
+        held = _lock(services, project).acquire(timeout=_PATIENCE_SECONDS)
+    except Timeout:
+        raise Unavailable("A sync with Label Studio is still running. Try again in a minute.") from None
+    with held:
+        yield
+
+
+def origin_of(settings: Json) -> str:
+    return f"{settings['id']} of {settings['created_at']}"
+
+
+def run(services: Services, project_id: int) -> None:
+    """Sync unless somebody else is at it. A failure is kept for the link's state, and tried again for ever."""
+    with suppress(Timeout, NotFound):
+        with services.database.read() as connection:
+            project = projects.get(connection, project_id)
+        with _lock(services, project).acquire(timeout=0.1):
+            with services.database.read() as connection:
+                link = links.find(connection, project_id=project_id)
+            if link:
+                _attempt(services, project, link)
+
+
+def add_classes(services: Services, project: Project, found: Config) -> None:
+    with services.database.read() as connection:
+        known = stored_classes.of(connection, project.id)
+    for name in found.classes.values():
+        if not known.lookup(name):
+            classes.add(services, project, name)
+
+
+def _attempt(services: Services, project: Project, link: Link) -> None:
+    state, started, labeled_at = link.state, time.time(), link.state.labeled_at
+    try:
+        with Client(link.url, link.token, link.studio_id) as client:
+            news = _exchange(services, project, link, client)
+    except Exception as error:
+        expected = isinstance(error, AnnotateError | OSError)
+        cause = (
+            str(error) if expected else f"Label Studio's answer was not understood ({type(error).__name__})."
+        )
+        if cause != state.error:
+            log.warning(
+                "Label Studio sync failed for project %s: %s", project.name, cause, exc_info=not expected
+            )
+        state.error, state.failures, state.due_at = cause, state.failures + 1, 0.0
+        rest = min(SLOWEST_SECONDS, 2.0 ** min(state.failures - 1, 10))
+    else:
+        now, announced = time.time(), link.events > state.events
+        if news or announced:  # some events come before their change can be seen
+            state.active_at = now
+        if announced or (state.labeled_at > labeled_at and state.synced_at and not state.failures):
+            state.unannounced = not announced and (link.last_event_at or 0) < now - 2 * SLOWEST_SECONDS
+        pause = max(QUICKEST_SECONDS, min(SLOWEST_SECONDS, (now - state.active_at) / 4))
+        unfinished = state.read_after is not None or sending.unsent(project, link)
+        state.due_at = now if unfinished else now + pause
+        state.events, state.synced_at, state.error, state.failures = link.events, now, None, 0
+        # Label Studio gets as long for its annotators as it gave to us.
+        rest = min(now - started, _LONGEST_REST_SECONDS)
+    with services.database.write() as connection:
+        links.save_state(connection, link, not_before=time.time() + rest)
+
+
+def _exchange(services: Services, project: Project, link: Link, client: Client) -> bool:
+    settings = client.settings()
+    if origin_of(settings) != link.origin:
+        raise Conflict(
+            f"Project {link.studio_id} at {link.url} is no longer the one that was connected. "
+            "Its labels are kept here. Disconnect, and connect to the right one."
+        )
+    link.state.overlap = settings["maximum_annotations"]
+    found = config.parse(settings["label_config"], link.config["control"])
+    if asdict(found) != link.config or settings["title"] != link.title:
+        add_classes(services, project, found)
+        link = replace(link, config=asdict(found), read_all_at=0.0)
+        with services.database.write() as connection:
+            links.change(connection, link, config=link.config, title=settings["title"], read_all_at=0.0)
+    if news := reading.read(services, project, link, client):
+        work.wake(services, project.id)
+    sending.send_ahead(services, project, link, client)
+    if link.mode == "steer":
+        steering.steer(services, project, link, client, settings)
+    return news
+
+
+def _is_due(connection: Connection, project: Project, link: Link) -> bool:
+    state, now = link.state, time.time()
+    if project.archived or now < link.not_before:
+        return False
+    if link.events > state.events or min(state.due_at, link.read_all_at) <= now:
+        return True
+    return link.mode == "steer" and steering.goal(connection, project) != state.goal
+
+
+def _lock(services: Services, project: Project) -> BaseFileLock:
+    return services.folder(project).lock("sync")
+
+
+def _is_running(services: Services, project: Project) -> bool:
+    with suppress(Timeout), _lock(services, project).acquire(blocking=False):
+        return False
+    return True
