@@ -3,7 +3,7 @@
 from functools import cache
 
 from annotate_server.label_studio import sync as label_studio
-from annotate_server.labeling import ingesting, ranking, scoring, shards, training, work
+from annotate_server.labeling import drift, ingesting, ranking, scoring, shards, training, work
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 
@@ -40,6 +40,10 @@ def train(project_id: int, part: int) -> None:
 
 def score(project_id: int, shard: int) -> None:
     _run(project_id, "score", shard, scoring.score)
+
+
+def compare(project_id: int, part: int) -> None:
+    _run(project_id, "compare", part, drift.compare)
 
 
 def rank(project_id: int, part: int) -> None:

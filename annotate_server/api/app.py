@@ -29,6 +29,7 @@ RESOURCES = (
     "classes",
     "health",
     "methods",
+    "streams",
     "metrics",
     "decisions",
     "models",

@@ -34,6 +34,7 @@ class FoundItem(Schema):
     confidence = fields.Float(allow_none=True)
     skipped = fields.Boolean()
     flagged = fields.Boolean()
+    withdrawn = fields.Boolean()
 
 
 class FoundItems(Schema):

@@ -51,7 +51,7 @@ class Confirmation(Schema):
 
 
 class Counts(Schema):
-    items = fields.Integer(attribute="item_count")
+    items = fields.Integer(attribute="pool_count")
     labeled = fields.Integer(attribute="labeled_count")
 
 

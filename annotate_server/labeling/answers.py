@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from annotate_server.store import answers, items, projects
+from annotate_server.store import answers, items, projects, withdrawals
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection
@@ -40,7 +40,8 @@ def store(
     has = {at for at, answer in after.items() if answer.class_ids is not None}
     items.set_open(connection, locked.id, list(has - had), False)
     items.set_open(connection, locked.id, list(had - has), True)
-    counters = {"labeled_count": locked.labeled_count + len(has) - len(had)}
+    gone = withdrawals.among(connection, locked.id, list(after)) if locked.withdrawn_count else set()
+    counters = {"labeled_count": locked.labeled_count + len(has - gone) - len(had - gone)}
     if any(label.action == "undo" for label in causes.values()):
         counters["pool_version"] = locked.pool_version + 1
     projects.retrain(connection, locked, len(after), **counters)

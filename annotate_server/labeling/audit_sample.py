@@ -97,8 +97,8 @@ def _case_share(assessment: Assessment | None) -> float | None:
 
 
 def _left_to_draw(project: Project, audit_size: int) -> int:
-    held = round(project.item_count * (project.reserve or 1.0)) if project.random_share else 0
-    return max(0, min(held - audit_size, project.item_count - project.labeled_count))
+    held = round(project.pool_count * (project.reserve or 1.0)) if project.random_share else 0
+    return max(0, min(held - audit_size, project.pool_count - project.labeled_count))
 
 
 def _listed(names: Sequence[str]) -> str:

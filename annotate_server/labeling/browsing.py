@@ -11,14 +11,14 @@ import numpy as np
 from annotate_server.errors import InvalidInput
 from annotate_server.labeling.plan import SHARD
 from annotate_server.labeling.services import Services
-from annotate_server.store import answers, classes, history, items, users
+from annotate_server.store import answers, classes, history, items, users, withdrawals
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection, chunks
 from annotate_server.store.items import Item
 from annotate_server.store.projects import Project
 
-State = Literal["labeled", "unlabeled", "skipped", "flagged"]
+State = Literal["labeled", "unlabeled", "skipped", "flagged", "withdrawn"]
 _SEARCH_SECONDS = 1.0  # a page then ends early, so that a rare word in a large pool holds no thread for long
 
 
@@ -58,13 +58,14 @@ class _Shard:
     ) -> None:
         self._connection, self._project, self._known, self._span = connection, project, known, span
         self._answers = {each.position: each for each in answers.within(connection, project.id, span)}
+        self._gone = withdrawals.within(connection, project.id, span)
         self._flagged = set(history.flagged(connection, project.id, span))
         self._scores = (
             services.folder(project).load("scores", span.start // SHARD) if project.served_version else None
         )
 
     def items(self, wanted: Filter) -> Iterator[Item]:
-        positions = set(self._span)
+        positions = set(self._gone) if wanted.state == "withdrawn" else set(self._span) - self._gone
         for allowed in self._allowed(wanted):
             positions &= allowed
         for part in chunks(sorted(positions), 200):
@@ -82,6 +83,7 @@ class _Shard:
             "confidence": scores["confidences"][row] if scores else None,
             "skipped": bool(answer and answer.skipped),
             "flagged": item.position in self._flagged,
+            "withdrawn": item.position in self._gone,
         }
 
     def _allowed(self, wanted: Filter) -> Iterator[set[int]]:
@@ -98,7 +100,7 @@ class _Shard:
             if user is None:
                 raise InvalidInput(f'There is no user named "{wanted.annotator}".')
             yield set(history.voted_by(self._connection, self._project.id, user.id, self._span))
-        if wanted.state:
+        if wanted.state and wanted.state != "withdrawn":
             labeled = {each.position for each in given if each.class_ids is not None}
             skipped = {each.position for each in given if each.skipped}
             states = {"labeled": labeled, "unlabeled": set(self._span) - labeled, "skipped": skipped}

@@ -13,7 +13,7 @@ from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.scoring import Scores
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Column
-from annotate_server.store import answers, classes, columns, history, items, links
+from annotate_server.store import answers, classes, columns, history, items, links, withdrawals
 from annotate_server.store.classes import Classes
 from annotate_server.store.links import Link
 from annotate_server.store.projects import Project
@@ -74,7 +74,12 @@ def _items(
         stop = min(start + _AT_ONCE, project.item_count)
         with services.database.read() as connection:
             known = classes.of(connection, project.id)
-            found = items.between(connection, project.id, start, stop)
+            gone = withdrawals.within(connection, project.id, range(start, stop))
+            found = [
+                item
+                for item in items.between(connection, project.id, start, stop)
+                if item.position not in gone
+            ]
             given = answers.at(connection, project.id, range(start, stop))
             log = history.between(connection, project.id, range(start, stop)) if options.history else {}
         for item in found:

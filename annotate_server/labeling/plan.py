@@ -101,6 +101,8 @@ class Plan:
             and self.encoded == project.item_count
         ):
             yield ("join_encoder", 0), f"at change {project.changes}"
+        if project.latest_version and not self.imports and sum(self.ready) == project.item_count:
+            yield ("compare", 0), f"{project.item_count} items"
         if project.changes and any(self.ready):
             yield ("train", 0), str(project.changes)
 

@@ -13,7 +13,7 @@ from annotate_server.learning.columns import Column, Row
 from annotate_server.learning.encoder import load_encoder
 from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.featurizing import featurize, texts
-from annotate_server.store import columns, items
+from annotate_server.store import columns, items, withdrawals
 from annotate_server.store.folder import Shelf
 
 _MADE_BY: dict[Shelf, str] = {"features": "featurize", "vectors": "encode", "scores": "score"}
@@ -34,11 +34,19 @@ class Pool:
 
     @cached_property
     def ready(self) -> Integers:
-        """The positions of the items whose features are all in files."""
+        """The positions of the items whose features are all in files, but for those that are withdrawn."""
         spans = [
             np.arange(shard * SHARD, shard * SHARD + rows) for shard, rows in enumerate(self._plan.ready)
         ]
-        return np.concatenate([np.empty(0, int), *spans])
+        with self._services.database.read() as connection:
+            gone = withdrawals.within(connection, self._project.id, range(self._project.item_count))
+        positions = np.concatenate([np.empty(0, int), *spans])
+        # With every item withdrawn, a fit still needs some to take its scales from.
+        return (
+            positions[np.isin(positions, list(gone), invert=True)]
+            if 0 < len(gone) < len(positions)
+            else positions
+        )
 
     def sample(self, size: int, seed: int) -> Integers:
         """Rising positions of a simple random sample of the ready items, which changes little as more arrive."""

@@ -14,6 +14,7 @@ _FAILED = {
     "featurize": "Computing features failed",
     "train": "Training failed",
     "score": "Scoring the pool failed",
+    "compare": "Comparing recent items with earlier ones failed",
     "rank": "Ranking the queue failed",
 }
 

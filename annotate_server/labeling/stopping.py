@@ -34,7 +34,7 @@ def advise(services: Services, project: Project) -> Json:
         "gain": gain,
         "stability": stability,
         "target": target,
-        "unfound": _unfound(now),
+        "unfound": _unfound(now, now.record.item_count - project.withdrawn_count),
         "warnings": list(_falls(earlier, now))[:1],
     }
     advice, summary = _advice(project, found)
@@ -44,7 +44,7 @@ def advise(services: Services, project: Project) -> Json:
 def _advice(project: Project, found: Json) -> tuple[str, str]:
     gain, stability, target = found["gain"], found["stability"], found["target"]
     settled = bool(stability and stability["stable"] and not (gain and gain["low"] > 0))
-    if project.labeled_count >= project.item_count:
+    if project.labeled_count >= project.pool_count:
         return "stop", "Every item has a label."
     if found["warnings"]:
         return "continue", f"Not yet: look into the labels first. {found['warnings'][0]['message']}"
@@ -85,10 +85,10 @@ def _gain(before: Assessment, now: Assessment, stability: Json | None) -> Json |
     }
 
 
-def _unfound(now: Assessment) -> Json | None:
+def _unfound(now: Assessment, items: int) -> Json | None:
     """For the positive class, or else for the rarest class if it is rare."""
     index = now.report["rarest"] if now.named is None else now.named
-    found, items = progress.unfound(now.report, index, now.record.item_count), now.record.item_count
+    found = progress.unfound(now.report, index, max(items, now.record.labels_used))
     if now.named is None and found["found"] + found["value"] > min(RARE, 0.5 / len(now.names)) * items:
         return None
     spread = "the model's guess alone" if found["low"] is None else f"{found['low']:,} to {found['high']:,}"

@@ -17,6 +17,7 @@ LANE_OF = {
     "rank": "train",
     "join_encoder": "train",
     "score": "score",
+    "compare": "score",
     "ingest": "bulk",
     "featurize": "bulk",
     "encode": "bulk",

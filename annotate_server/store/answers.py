@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, exists, or_, select
 
 from annotate_server.store.database import Connection, chunks, upsert
 from annotate_server.store.tables import answers, items
+from annotate_server.store.withdrawals import spared
 
 Pick = Literal["random", "active", "unranked", "search", "none"]
 """Why an item was labeled: drawn for the audit sample, ranked by the strategy, served while there was no
@@ -32,10 +33,9 @@ _AT = _ANSWERS.where(answers.c.position.in_(bindparam("positions", expanding=Tru
 
 
 def every(connection: Connection, project_id: int) -> list[Answer]:
-    return [
-        Answer(*row)
-        for row in connection.execute(_ANSWERS.order_by(answers.c.position), {"project": project_id})
-    ]
+    """Those of withdrawn items are left out."""
+    query = _ANSWERS.where(spared(answers)).order_by(answers.c.position)
+    return [Answer(*row) for row in connection.execute(query, {"project": project_id})]
 
 
 def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, Answer]:

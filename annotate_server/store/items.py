@@ -10,6 +10,7 @@ from sqlalchemy import Select, and_, bindparam, exists, insert, select, update
 from annotate_server.learning.columns import Value
 from annotate_server.store.database import Connection, chunks
 from annotate_server.store.tables import items, votes
+from annotate_server.store.withdrawals import spared
 
 
 class Item(NamedTuple):
@@ -43,7 +44,7 @@ _OPEN = (
 )
 _LOWEST = _OPEN.where(items.c.key < bindparam("bound")).order_by(items.c.key)
 _HIGHEST = _OPEN.where(items.c.key >= bindparam("bound")).order_by(items.c.key.desc())
-_SET_OPEN = update(items).where(_IN_PROJECT, _AT_POSITIONS)
+_SET_OPEN = update(items).where(_IN_PROJECT, _AT_POSITIONS, spared(items))
 
 
 def add(connection: Connection, project_id: int, new: Iterable[Item]) -> None:

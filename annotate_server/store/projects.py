@@ -19,6 +19,8 @@ class Project:
     """Names the project's files and Redis keys, so that nothing left by another installation is mistaken."""
     name: str
     created_at: float
+    multi_label: bool
+    """An item may have several classes, or none."""
     strategy: str
     model: str
     encoder: str | None
@@ -39,7 +41,9 @@ class Project:
     ordered_random: int
     """Random picks that the admin ordered on top of the share, and that are not yet served."""
     item_count: int
+    """All that ever arrived, so also the next item's position."""
     labeled_count: int
+    withdrawn_count: int
     pool_version: int
     """Rises whenever an item becomes open, or the reserve changes. The queue then reloads its lists."""
     changes: int
@@ -49,6 +53,10 @@ class Project:
     latest_version: int | None
     ranked_version: int | None
     pinned_version: int | None
+
+    @property
+    def pool_count(self) -> int:
+        return self.item_count - self.withdrawn_count
 
     @property
     def served_version(self) -> int | None:

@@ -74,6 +74,7 @@ projects = Table(
     required("uid", Text),
     Column("name", Text, nullable=False, unique=True),
     required("created_at", Double),
+    required("multi_label", Boolean, False),
     required("strategy", Text),
     required("model", Text),
     Column("encoder", Text),
@@ -93,6 +94,7 @@ projects = Table(
     required("ordered_random", Integer, 0),
     required("item_count", Integer, 0),
     required("labeled_count", Integer, 0),
+    required("withdrawn_count", Integer, 0),
     required("pool_version", BigInteger, 0),
     required("changes", BigInteger, 0),
     required("changed_at", Double, 0.0),
@@ -141,6 +143,10 @@ items = Table(
     UniqueConstraint("project_id", "id"),
     Index(None, "project_id", "is_open", "key"),
 )
+
+withdrawals = Table("withdrawals", metadata, project_id(primary_key=True), _position())
+
+comparisons = Table("comparisons", metadata, project_id(primary_key=True), required("report", Json))
 
 # Append-only. `votes` and `answers` are the current state that follows from it.
 labels = Table(

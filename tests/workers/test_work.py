@@ -3,7 +3,7 @@
 import pytest
 
 from annotate_server.errors import Unavailable
-from annotate_server.labeling import projects, ranking, scoring, shards, training, work
+from annotate_server.labeling import drift, projects, ranking, scoring, shards, training, work
 from annotate_server.labeling.plan import Plan
 from annotate_server.queue import jobs
 from tests.running import texts
@@ -11,6 +11,7 @@ from tests.running import texts
 ITEMS, TRUTH = texts(60)
 IDS = list(TRUTH)
 ACTIONS = {
+    "compare": drift.compare,
     "featurize": shards.featurize,
     "train": training.train,
     "score": scoring.score,

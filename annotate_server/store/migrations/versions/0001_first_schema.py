@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("ordered_random", sa.Integer(), nullable=False),
         sa.Column("item_count", sa.Integer(), nullable=False),
         sa.Column("labeled_count", sa.Integer(), nullable=False),
+        sa.Column("withdrawn_count", sa.Integer(), nullable=False),
         sa.Column("pool_version", sa.BigInteger(), nullable=False),
         sa.Column("changes", sa.BigInteger(), nullable=False),
         sa.Column("changed_at", sa.Double(), nullable=False),
@@ -93,6 +94,15 @@ def upgrade() -> None:
             ["project_id"], ["projects.id"], name=op.f("fk_columns_project_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("project_id", "position", name=op.f("pk_columns")),
+    )
+    op.create_table(
+        "comparisons",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_comparisons_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_comparisons")),
     )
     op.create_table(
         "imports",
@@ -265,6 +275,15 @@ def upgrade() -> None:
         "votes",
         ["project_id", "user_id", "label_id"],
         unique=False,
+    )
+    op.create_table(
+        "withdrawals",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_withdrawals_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "position", name=op.f("pk_withdrawals")),
     )
     op.create_table(
         "work",

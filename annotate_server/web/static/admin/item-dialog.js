@@ -1,6 +1,7 @@
 // One item in full, to label it and to read its history.
 
 import { classPicker } from "../components/class-picker.js";
+import { button } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { itemView } from "../components/item.js";
 import { badge, table } from "../components/surfaces.js";
@@ -25,11 +26,17 @@ function happened({ action, label, comment }) {
   return [what, comment && h("p.text", comment)];
 }
 
-/** A label that is chosen is written to `item`, and then `onLabel` is called. */
+/** A label that is chosen, or a withdrawal, is written to `item`, and then `onLabel` is called. */
 export async function openItem(project, item, onLabel) {
   function choose(label) {
     outbox.add(project.name, { item: item.id, label, searched: true });
     item.label = label;
+    dialog.close();
+    onLabel();
+  }
+  async function toggleWithdrawn() {
+    await api.post(`${projectPath(project.name)}/withdrawals`, { items: [item.id], withdrawn: !item.withdrawn });
+    item.withdrawn = !item.withdrawn;
     dialog.close();
     onLabel();
   }
@@ -42,6 +49,7 @@ export async function openItem(project, item, onLabel) {
     !project.archived && picker.element,
     h("h3", "History"),
     log,
+    !project.archived && h("div.row", button(item.withdrawn ? "Put back in the pool" : "Withdraw from the pool", toggleWithdrawn, "small")),
   );
   dialog.addEventListener("keydown", (event) => {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);

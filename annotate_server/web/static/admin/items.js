@@ -10,7 +10,7 @@ import { projectLink } from "../core/links.js";
 import { openItem } from "./item-dialog.js";
 
 const PAGE = 50;
-const STATES = [["labeled", "Labeled"], ["unlabeled", "Unlabeled"], ["skipped", "Skipped"], ["flagged", "Flagged"]];
+const STATES = [["labeled", "Labeled"], ["unlabeled", "Unlabeled"], ["skipped", "Skipped"], ["flagged", "Flagged"], ["withdrawn", "Withdrawn"]];
 
 export default async function itemsView({ project, path, query, signal }) {
   const { annotators } = await api.get(`${path}/activity`);
@@ -25,7 +25,7 @@ export default async function itemsView({ project, path, query, signal }) {
     field("Annotator", among("annotator", annotators.map((each) => each.name))),
   );
   let found;
-  const draw = () => list.show(found.items.map(({ id, label }) => [id, label]));
+  const draw = () => list.show(found.items.map(({ id, label, withdrawn }) => [id, label, withdrawn]));
   const list = live(h("div"), () => found.items.length > 0 && table("Items", columns(project, draw), found.items));
   const outcome = h("p.muted", { role: "status" });
   const more = button("Show more", () => load(found), "", { hidden: true });
@@ -66,10 +66,11 @@ export default async function itemsView({ project, path, query, signal }) {
 
 function columns(project, onLabel) {
   const opener = (item) => h("button.opener", { type: "button", onclick: () => openItem(project, item, onLabel) }, excerpt(item.data));
-  const state = ({ label, skipped, flagged }) => [
+  const state = ({ label, skipped, flagged, withdrawn }) => [
     label !== null && badge(name(label), "accent"),
     skipped && [" ", badge("Skipped")],
     flagged && [" ", badge("Flagged", "warn")],
+    withdrawn && [" ", badge("Withdrawn")],
   ];
   const prediction = ({ prediction: guess, confidence }) =>
     guess === null ? NONE : [name(guess), " ", h("span.muted", percent(confidence))];

@@ -14,6 +14,7 @@ const WORK = {
   encode: "Encoding texts",
   train: "Training",
   score: "Scoring the pool",
+  compare: "Comparing recent items with earlier ones",
   rank: "Ranking the queue",
 };
 

@@ -11,14 +11,18 @@ import { answers } from "./answers.js";
 import { byClass, confusion } from "./classes.js";
 import { curves } from "./curves.js";
 import { automation, narrowing } from "./decisions.js";
+import { drift } from "./drift.js";
 import { failures, health } from "./health.js";
+import { labelStudio } from "./link.js";
 import { members } from "./members.js";
 
 // Each line is a row of the page. A panel takes `{ path, signal, refresh }` and returns an element with
-// `show(state)`, where `state` holds `project`, `health` and each of SOURCES. An empty panel is hidden.
+// `show(state)`, where `state` holds `project`, `health`, `link` and each of SOURCES. An empty panel is hidden.
 const PANELS = [
   [failures],
+  [drift],
   [answers],
+  [labelStudio],
   [curves],
   [narrowing, automation],
   [confusion, byClass],
@@ -26,7 +30,7 @@ const PANELS = [
   [members, health],
 ];
 
-const SOURCES = { metrics: "metrics", curve: "metrics/history", stopping: "decisions/stopping", activity: "activity" };
+const SOURCES = { metrics: "metrics", curve: "metrics/history", stopping: "decisions/stopping", activity: "activity", drift: "drift" };
 const LONGEST_KEPT_MS = 30_000;
 
 export default async function dashboardView({ project, path, signal }) {
@@ -46,7 +50,8 @@ export default async function dashboardView({ project, path, signal }) {
   let fetchedFor;
 
   async function load() {
-    [state.project, state.health] = await Promise.all([api.get(path), api.get(`${path}/health`)]);
+    const quick = [path, `${path}/health`, `${path}/label-studio`];
+    [state.project, state.health, state.link] = await Promise.all(quick.map((route) => api.get(route)));
     // The costlier routes are asked only when their answer may have changed.
     const mark = JSON.stringify([state.project, Math.floor(Date.now() / LONGEST_KEPT_MS)]);
     if (mark !== fetchedFor) {
