@@ -6,7 +6,7 @@ from marshmallow import Schema, fields, validate
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import Data, whole
+from annotate_server.api.fields import ClassLabel, Data, whole
 from annotate_server.labeling import batches
 from annotate_server.store.projects import Project
 
@@ -20,7 +20,7 @@ class BatchRequest(Schema):
 
 
 class Suggestion(Schema):
-    label = fields.String()
+    label = ClassLabel()
     confidence = fields.Float()
 
 

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from marshmallow import Schema, fields, pre_load, validate
 
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import LARGEST_ID, Data, Text
+from annotate_server.api.fields import LARGEST_ID, ClassLabel, Data, Text
 from annotate_server.labeling import browsing
 from annotate_server.store.projects import Project
 
@@ -29,8 +29,8 @@ class Search(Schema):
 class FoundItem(Schema):
     id = fields.String()
     data = Data()
-    label = fields.String(allow_none=True)
-    prediction = fields.String(allow_none=True)
+    label = ClassLabel(allow_none=True)
+    prediction = ClassLabel(allow_none=True)
     confidence = fields.Float(allow_none=True)
     skipped = fields.Boolean()
     flagged = fields.Boolean()

@@ -31,6 +31,29 @@ class ItemId(Text):
         return super()._deserialize(str(value) if type(value) is int else value, *args, **kwargs)
 
 
+class ClassLabel(Text):
+    """The name of a class or, in a multi-label project, a list of names."""
+
+    MOST_NAMES = 1000
+
+    def __init__(self, shortest: int = 1, description: str = "", **options: Any) -> None:
+        super().__init__(shortest=shortest, **options)
+        self._name, self.validators = Text(shortest=shortest), []
+        kinds = ["string", "array", *["null"] * self.allow_none]
+        text = f"{description} {ClassLabel.__doc__}".strip()
+        self.metadata = {"type": kinds, "items": {"type": "string"}, "description": text}
+
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return value
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        if not isinstance(value, list):
+            return self._name.deserialize(value)
+        if len(value) > self.MOST_NAMES:
+            raise ValidationError(f"At most {self.MOST_NAMES:,} classes, not {len(value):,}.")
+        return [self._name.deserialize(name) for name in value]
+
+
 class Many(fields.List[Any]):
     """A list of objects, whose length is checked before any of them is looked at."""
 

@@ -6,7 +6,7 @@ from marshmallow import Schema, fields, validate
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import Data, Text, Time
+from annotate_server.api.fields import ClassLabel, Data, Text, Time
 from annotate_server.labeling import history
 from annotate_server.store.projects import Project
 
@@ -21,7 +21,7 @@ class RecentLabel(Schema):
     item = fields.String()
     data = Data()
     action = fields.String()
-    label = fields.String(allow_none=True)
+    label = ClassLabel(allow_none=True)
     at = Time()
 
 
@@ -37,7 +37,7 @@ class HistoryEntry(Schema):
     at = Time()
     user = fields.String()
     action = fields.String()
-    label = fields.String(allow_none=True)
+    label = ClassLabel(allow_none=True)
     pick = fields.String()
     source = fields.String()
     model_version = fields.Integer(allow_none=True)
@@ -48,7 +48,7 @@ class HistoryEntry(Schema):
 class ItemHistory(Schema):
     item = fields.String()
     data = Data()
-    label = fields.String(allow_none=True)
+    label = ClassLabel(allow_none=True)
     history = fields.List(fields.Nested(HistoryEntry))
 
 

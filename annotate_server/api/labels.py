@@ -6,7 +6,7 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import ItemId, Many, Text
+from annotate_server.api.fields import ClassLabel, ItemId, Many, Text
 from annotate_server.labeling import labels
 from annotate_server.store.labels import Action
 from annotate_server.store.projects import Project
@@ -17,7 +17,7 @@ blueprint = Blueprint("labels", "Labels, skips, flags and undos")
 class NewLabel(Schema):
     item = ItemId(required=True)
     action = fields.String(load_default="label", validate=validate.OneOf(get_args(Action)))
-    label = Text(metadata={"description": "The class. Only for the action `label`."})
+    label = ClassLabel(description="Only for the action `label`.")
     key = Text(200, allow_none=True, metadata={"description": "Makes a late repeat harmless."})
     seconds = fields.Float(allow_none=True, validate=validate.Range(min=0))
     comment = Text(5000, 0, allow_none=True)

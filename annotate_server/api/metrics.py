@@ -81,6 +81,9 @@ class Metrics(Assessed):
     reason = fields.String(allow_none=True, metadata={"description": "Why there is no estimate."})
     positive_class = fields.String(allow_none=True, metadata={"description": "Null means macro averages."})
     macro = fields.Nested(ClassEstimates)
+    micro = fields.Nested(
+        ClassEstimates, exclude=["auc"], metadata={"description": "Only in a multi-label project."}
+    )
     classes = fields.List(fields.Nested(ClassMetrics))
     confusion = fields.List(fields.Nested(ConfusionCell))
     not_covered = fields.List(fields.Nested(Gap))

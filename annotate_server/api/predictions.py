@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, fields
 
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import Data, ItemId, Many
+from annotate_server.api.fields import ClassLabel, Data, ItemId, Many
 from annotate_server.labeling import predictions
 from annotate_server.store.projects import Project
 
@@ -22,7 +22,7 @@ class Questions(Schema):
 
 
 class Prediction(Schema):
-    label = fields.String()
+    label = ClassLabel()
     probabilities = fields.Dict(fields.String(), fields.Float())
 
 

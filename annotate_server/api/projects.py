@@ -40,6 +40,9 @@ class NewProject(ProjectSettings):
     name = Text(required=True)
     classes = fields.List(Text(), required=True)
     seed = whole(0, 2**32 - 1)
+    multi_label = fields.Boolean(
+        metadata={"description": "An item may have several classes, or none. Fixed, and only shown if true."}
+    )
 
 
 class ProjectChange(ProjectSettings):
@@ -134,6 +137,8 @@ def described(project: StoredProject) -> dict[str, Any]:
         "counts": now.project,
         "learning": now.learning,
     }
+    if not project.multi_label:
+        del answer["multi_label"]
     if access.caller().role != "admin":
         del answer["seed"]  # it would tell which items are in the audit sample
     return answer

@@ -12,7 +12,7 @@ from annotate_server.files.reading import open_table
 from annotate_server.labeling import imports, projects, status
 from annotate_server.labeling.fitting import class_key
 from annotate_server.labeling.services import Services
-from annotate_server.learning.names import several
+from annotate_server.learning.names import NO_CLASS, several
 from annotate_server.store.projects import Project
 
 _CELLS_CHECKED = 500_000  # before the server starts; a worker checks the rest
@@ -25,6 +25,7 @@ class FirstProject:
     classes: list[str] | None
     options: dict[str, Any]
     guidelines: str = ""
+    multi_label: bool = False
 
     def open(self, services: Services) -> Project:
         """Make the project and start its import, unless an earlier run has. A file that starts badly makes nothing."""
@@ -34,10 +35,16 @@ class FirstProject:
             or "project"
         )
         project = projects.named(services, name)
+        if project and self.multi_label and not project.multi_label:
+            raise Conflict(
+                f'The project "{name}" exists, and is not multi-label. Make another with --project NAME.'
+            )
         if project:
             self._check_classes(services, project)
         else:
-            project = projects.create(services, name, self._classes(), guidelines=self.guidelines)
+            project = projects.create(
+                services, name, self._classes(), guidelines=self.guidelines, multi_label=self.multi_label
+            )
         with open_upload(self.file) as (file_name, content):
             options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}  # type: ignore[call-overload]
             earlier = [each.options for each in imports.every(services, project) if each.state != "failed"]
@@ -64,11 +71,11 @@ class FirstProject:
         return self.classes or labels
 
     def _labels(self, cells: int | None) -> list[str]:
-        with open_table(self.file, imports.read_options(self.options), first_cells=cells) as table:
+        options = imports.read_options(self.options | {"multi_label": self.multi_label})
+        with open_table(self.file, options, first_cells=cells) as table:
             whole = self.classes or ()
-            return sorted(
-                {name for each in table.labels for name in ([each] if each in whole else several(each))}
-            )
+            labels = [each for each in table.labels if not (self.multi_label and each == NO_CLASS)]
+            return sorted({name for each in labels for name in ([each] if each in whole else several(each))})
 
     def _check_classes(self, services: Services, project: Project) -> None:
         try:

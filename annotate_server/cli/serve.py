@@ -14,19 +14,30 @@ from annotate_server.settings import Settings
 @click.argument("file", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--classes", help="The classes, with commas between them.  [default: the labels in FILE]")
 @click.option("--project", help="The project's name.  [default: the name of FILE]")
+@click.option("--multi-label", is_flag=True, help="An item may have several classes, or none.")
 @options.serving
 @file_options
 def serve(
-    file: Path | None, classes: str | None, project: str | None, reading: dict[str, Any], **flags: Any
+    file: Path | None,
+    classes: str | None,
+    project: str | None,
+    multi_label: bool,
+    reading: dict[str, Any],
+    **flags: Any,
 ) -> None:
     """Start Redis, the workers and the web server.
 
     With FILE, also make a project of its rows. The same command again resumes that project.
     """
-    if file is None and (reading or classes is not None or project is not None):
-        raise click.UsageError("--classes, --project and the flags for reading a file need a FILE.")
+    if file is None and (reading or multi_label or classes is not None or project is not None):
+        raise click.UsageError(
+            "--classes, --project, --multi-label and the flags for reading a file need a FILE."
+        )
     from annotate_server.cli.first_project import FirstProject
     from annotate_server.cli.server import run
 
     names = None if classes is None else [name for name in classes.split(",") if name.strip()]
-    run(Settings.load(**flags), FirstProject(file, project, names, reading) if file else None)
+    run(
+        Settings.load(**flags),
+        FirstProject(file, project, names, reading, multi_label=multi_label) if file else None,
+    )

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from annotate_server.errors import InvalidInput
+from annotate_server.files.class_lists import joined
 from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
 from annotate_server.learning.columns import Column, Row
 
@@ -33,8 +34,10 @@ class Control:
     values: Mapping[str, str] = field(default_factory=dict)
     """What stands for each class, by its name."""
 
-    def result(self, label: str) -> list[Json]:
-        classes = [label] if label in self.values else label.split("|")
+    def result(self, label: str | list[str]) -> list[Json]:
+        if not label:
+            return []  # what Label Studio stores when nothing is ticked
+        classes = label if isinstance(label, list) else [label] if label in self.values else label.split("|")
         value = {"choices": [self.values.get(name, name) for name in classes]}
         return [{"from_name": self.name, "to_name": self.to_name, "type": "choices", "value": value}]
 
@@ -52,14 +55,15 @@ class TaskLayout:
         table = {name: row[name] for name in self.others if row.get(name) is not None}
         return {ID: item_id, **texts, **({TABLE: table} if self.others else {})}
 
-    def config(self, classes: Sequence[str]) -> str:
+    def config(self, classes: Sequence[str], multi_label: bool = False) -> str:
         view, control = Element("View"), Control()
         shown = [("Text", name) for name in self.texts] + [("Table", TABLE)] * bool(self.others)
         for number, (tag, key) in enumerate(shown):
             if tag == "Text" and len(shown) > 1:
                 SubElement(view, "Header", value=key)
             SubElement(view, tag, name=f"{control.to_name}{number or ''}", value=f"${key}")
-        choices = SubElement(view, "Choices", name=control.name, toName=control.to_name, required="true")
+        kind = {"choice": "multiple"} if multi_label else {"required": "true"}
+        choices = SubElement(view, "Choices", {"name": control.name, "toName": control.to_name, **kind})
         for name in classes:
             # A dollar sign would be read as the start of a key. The full-width one matches the same class.
             SubElement(choices, "Choice", value=name.replace("$", "＄"))
@@ -93,7 +97,8 @@ def task_fields(task: Json, options: ReadOptions, report: ReadReport) -> list[tu
     if len(tags) > 1 and options.label_column is None:
         raise InvalidInput(f"The tasks answer several questions. Set label_column to one of {listed(tags)}.")
     tag = options.label_column or next(iter(tags), "")
-    tally = Counter("|".join(sorted(answer[tag])) for answer in answers if answer.get(tag))
+    chosen = [sorted(answer.get(tag, [])) for answer in answers]
+    tally = Counter(joined(names) for names in chosen if names or options.multi_label)
     fields = {"id": next((each for each in ids if each is not None), None)} if ids != [None] * 3 else {}
     fields |= data | table
     name = options.label_column or "label"
@@ -110,11 +115,11 @@ def task_lines(export: "Export") -> Iterator[str]:
     yield "["
     for number, item in enumerate(export.items):
         task: Json = {"data": layout.data(item.id, item.data), "annotations": [], "predictions": []}
-        if item.label:
+        if item.label is not None:
             # Label Studio takes an imported annotation for ground truth unless it is told otherwise.
             result = export.control.result(item.label)
             task["annotations"].append({"result": result, "ground_truth": False})
-        elif item.prediction:
+        elif item.prediction is not None:
             result = export.control.result(item.prediction)
             task["predictions"].append(
                 {"result": result, "score": item.confidence, "model_version": "annotate"}

@@ -12,6 +12,7 @@ CELL_CHARACTERS = 1_000_000
 ROW_CHARACTERS = 10_000_000
 NAME_CHARACTERS = 200  # an id, a label or a column's name
 LABEL_VALUES = 10_000
+LABEL_SETS = 200_000  # different sets of classes, for a multi-label project
 NESTING = 20
 
 # These formats can only be parsed whole, so their limits bound memory.

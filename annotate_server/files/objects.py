@@ -112,7 +112,7 @@ def _rows(
             if position == len(names):
                 names.append(name)
                 limits.check_count(len(names), limits.COLUMNS, "The file has more than {} columns.")
-            if isinstance(cell, list) and fold(name) == label:
+            if isinstance(cell, list) and fold(name) == label and not options.multi_label:
                 cell = "|".join(map(as_text, cell))
             row[position] = _value(cell)
         yield number, [row.get(position) for position in range(len(names))]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files import limits
+from annotate_server.files import class_lists, limits
 from annotate_server.files.formats import open_source
 from annotate_server.files.formulas import unguarded
 from annotate_server.files.layout import find_layout, total_row, usual_spellings
@@ -22,7 +22,7 @@ from annotate_server.files.numbers import Spellings, choose_decimals, plain_numb
 from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
 from annotate_server.files.spool import Spool
 from annotate_server.learning.columns import Value
-from annotate_server.learning.names import fold
+from annotate_server.learning.names import fold, several
 
 __all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
 
@@ -67,6 +67,7 @@ class Table:
         self.report = report
         self.complete = spool.complete
         self._spool = spool
+        self._label_in = class_lists.from_cell if options.multi_label else as_text
         self._layout = find_layout(spool.names, options, report)
         self._left_out: set[int] = set()
         if total := total_row(spool):
@@ -92,6 +93,8 @@ class Table:
         self.labels: Counter[str] = Counter()
         for label, count in labels.items():
             self.labels[self._classes[label]] += count
+        if options.multi_label:
+            class_lists.note_empty_lists(self.labels, report)
         self.size = spool.size - len(self._left_out)
         self._id_prefix = self._fingerprint() if self._layout.id is None else ""
 
@@ -111,7 +114,7 @@ class Table:
                 yield Record(
                     f"{self._id_prefix}-{count}" if id_ is None else as_text(cells[id_]),
                     self._row(cells),
-                    None if label is None else self._classes.get(as_text(cells[label])),
+                    None if label is None else self._classes.get(self._label_in(cells[label])),
                 )
 
     def _lines(self) -> Iterator[tuple[int, list[Value]]]:
@@ -145,15 +148,17 @@ class Table:
             for name, position in self._layout.data.items():
                 spellings[name].add(columns[position])
             if self._layout.label is not None:
-                labels.update(filter(None, map(as_text, columns[self._layout.label])))
+                labels.update(filter(None, map(self._label_in, columns[self._layout.label])))
                 message = "The label column has more than {} different values. Set the option label_column."
-                limits.check_count(len(labels), limits.LABEL_VALUES, message)
+                most = limits.LABEL_VALUES if self._label_in is as_text else limits.LABEL_SETS
+                limits.check_count(len(labels), most, message)
             if self._layout.id is not None:
                 hashes.extend(
                     hash(self._checked_id(number, cells[self._layout.id])) for number, cells in chunk
                 )
         message = "A label has more than {} characters. Set the option label_column."
-        limits.check_count(max(map(len, labels), default=0), limits.NAME_CHARACTERS, message)
+        lengths = (len(name) for label in labels for name in several(label))
+        limits.check_count(max(lengths, default=0), limits.NAME_CHARACTERS, message)
         ordered = np.sort(hashes)
         return spellings, labels, set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
 
@@ -176,7 +181,7 @@ class Table:
         labels: Counter[str] = Counter()
         for number, cells in self._lines():
             if hash(id_ := as_text(cells[self._layout.id])) in repeated:
-                label = "" if self._layout.label is None else as_text(cells[self._layout.label])
+                label = "" if self._layout.label is None else self._label_in(cells[self._layout.label])
                 content = hash(repr((self._row(cells), fold(label))))
                 earlier, known = seen.setdefault(id_, (number, content))
                 if known != content:

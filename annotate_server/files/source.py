@@ -30,6 +30,7 @@ class ReadOptions:
     label_column: str | None = None  # "": the file has none
     skip_columns: Sequence[str] = ()
     skip_rows: Sequence[int] = ()
+    multi_label: bool = False  # follows from the project
 
     def __post_init__(self) -> None:
         for name, value, choices in ("format", self.format, FORMATS), ("decimal", self.decimal, DECIMALS):

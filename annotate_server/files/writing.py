@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
 from annotate_server.errors import InvalidInput
+from annotate_server.files.class_lists import joined
 from annotate_server.files.formulas import guarded
 from annotate_server.files.label_studio import Control, task_lines
 from annotate_server.files.layout import EXPORT_COLUMNS, ORIGINAL
@@ -34,8 +35,8 @@ _BLOCK = 64 * 1024
 class ExportedItem(NamedTuple):
     id: str
     data: Row
-    label: str | None
-    prediction: str | None
+    label: str | list[str] | None
+    prediction: str | list[str] | None
     confidence: float | None
     origin: str | None
     history: Sequence[dict[str, Any]] = ()
@@ -86,7 +87,8 @@ def _rows(export: Export, typed: bool) -> Iterator[list[Value]]:
     names = [column.name for column in export.columns]
     numeric = [at for at, column in enumerate(export.columns, 1) if typed and column.kind == "number"]
     for item in export.items:
-        row = [item.id, *map(item.data.get, names), item.label, item.prediction, item.confidence, item.origin]
+        label, prediction = joined(item.label), joined(item.prediction)
+        row = [item.id, *map(item.data.get, names), label, prediction, item.confidence, item.origin]
         for at in numeric:
             row[at] = exact_number(row[at])
         if export.with_history:

@@ -1,6 +1,7 @@
 """What Label Studio asks of us: webhooks, and the ML backend's calls. Their bodies hold secrets, and none is kept."""
 
 import hmac
+import math
 import time
 from collections.abc import Sequence
 from hashlib import sha256
@@ -78,7 +79,11 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
     for part in chunks(list(rows), 1000):
         guesses = predictions.predict(services, project, [rows[index] for index in part])
         for index, (label, probabilities) in zip(part, guesses, strict=True):
-            if control.values.get(label) in config.classes:
+            if isinstance(label, list):
+                offered = [name for name in label if control.values.get(name) in config.classes]
+                score = math.prod(each if name in label else 1 - each for name, each in probabilities.items())
+                results[index] |= {"result": control.result(offered), "score": score}
+            elif control.values.get(label) in config.classes:
                 results[index] |= {"result": control.result(label), "score": probabilities[label]}
     return results
 

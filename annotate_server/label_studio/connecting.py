@@ -83,7 +83,7 @@ def _make_theirs(services: Services, project: Project | None, client: Client) ->
     with services.database.read() as connection:
         _require_unlinked(project, links.find(connection, project_id=project.id))
         names = [each.name for each in classes.of(connection, project.id).live]
-        xml = sending.layout_of(connection, project).config(names)
+        xml = sending.layout_of(connection, project).config(names, project.multi_label)
     title = project.name[:50] if len(project.name) >= 3 else f"Project {project.name}"
     guidelines = escape(project.guidelines).replace("\n", "<br>")
     made = {"title": title, "label_config": xml, "expert_instruction": guidelines}
@@ -100,7 +100,9 @@ def _make_ours(services: Services, request: Request, settings: Json, found: Conf
         )
     # Where Label Studio chooses the order there is no draw, and a reserve would only go without suggestions.
     options = {"random_share": 0.0} if request.mode == "suggest" else {}
-    return projects.create(services, name, list(found.classes.values()), **options)
+    return projects.create(
+        services, name, list(found.classes.values()), multi_label=found.multiple, **options
+    )
 
 
 def _renew_token(services: Services, request: Request, url: str, settings: Json) -> Project | None:
@@ -129,6 +131,7 @@ def _register(services: Services, project: Project, link: Link, client: Client, 
             labels.lock_for_writing(connection, project)
             _require_unlinked(project, links.find(connection, project_id=project.id))
             known = classes.of(connection, project.id)
+            sync.check_choice(project, found)
             if not any(map(known.lookup, found.classes.values())):
                 raise Conflict(
                     f"None of Label Studio's choices, {listed(found.classes.values())}, is a class of "

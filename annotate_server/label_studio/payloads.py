@@ -12,6 +12,7 @@ from annotate_server.files.numbers import comparable
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
 from annotate_server.learning.columns import Row, Value
+from annotate_server.learning.names import NO_CLASS
 from annotate_server.store.classes import Classes
 from annotate_server.store.studio_tasks import Opinion
 
@@ -60,6 +61,8 @@ def opinions(task: Json, config: Config, known: Classes) -> dict[str, Opinion]:
         if not all(map(known.lookup, names)):
             chosen = json.dumps(values)[: limits.NAME_CHARACTERS]
             names, comment = [], f"Submitted in Label Studio with {chosen}, which is not among the choices."
+        elif known.multi_label and comment:
+            names, comment = [NO_CLASS], None
         seconds = annotation.get("lead_time")
         found[_annotator(annotation)] = Opinion(_time(annotation), sorted(set(names)), comment, seconds)
     return found

@@ -79,6 +79,15 @@ def run(services: Services, project_id: int) -> None:
                 _attempt(services, project, link)
 
 
+def check_choice(project: Project, found: Config) -> None:
+    """A single choice would be learned as saying that no other class applies."""
+    if project.multi_label and not found.multiple:
+        raise Conflict(
+            f'"{project.name}" is a multi-label project, and "{found.control}" in Label Studio takes one choice. '
+            'Give its <Choices> tag choice="multiple".'
+        )
+
+
 def add_classes(services: Services, project: Project, found: Config) -> None:
     with services.database.read() as connection:
         known = stored_classes.of(connection, project.id)
@@ -128,6 +137,7 @@ def _exchange(services: Services, project: Project, link: Link, client: Client) 
         )
     link.state.overlap = settings["maximum_annotations"]
     found = config.parse(settings["label_config"], link.config["control"])
+    check_choice(project, found)
     if asdict(found) != link.config or settings["title"] != link.title:
         add_classes(services, project, found)
         link = replace(link, config=asdict(found), read_all_at=0.0)

@@ -17,7 +17,9 @@ def decide(
     """The commonest vote wins, and the newest breaks a tie."""
     newest_first = sorted(votes.values(), key=lambda vote: -vote.label_id)
     tally = Counter(
-        tuple(known.current(each).id for each in vote.class_ids) for vote in newest_first if vote.class_ids
+        tuple(sorted({known.current(each).id for each in vote.class_ids}))
+        for vote in newest_first
+        if vote.class_ids is not None
     )
     class_ids = list(tally.most_common(1)[0][0]) if tally else None
     source = before.source if before and class_ids != latest.class_ids else latest.source

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from annotate_server.errors import InvalidInput
+from annotate_server.labeling import class_sets
 from annotate_server.labeling.plan import SHARD
 from annotate_server.labeling.services import Services
 from annotate_server.store import answers, classes, history, items, users, withdrawals
@@ -79,7 +80,7 @@ class _Shard:
             "id": item.id,
             "data": item.data,
             "label": self._known.spelled(answer.class_ids if answer else None),
-            "prediction": self._known.current(scores["class_ids"][row]).name if scores else None,
+            "prediction": self._known.guessed(scores["class_ids"][row]) if scores else None,
             "confidence": scores["confidences"][row] if scores else None,
             "skipped": bool(answer and answer.skipped),
             "flagged": item.position in self._flagged,
@@ -89,11 +90,16 @@ class _Shard:
     def _allowed(self, wanted: Filter) -> Iterator[set[int]]:
         given: list[Answer] = list(self._answers.values())
         if wanted.label:
-            ids = self._known.ids_of(wanted.label)
-            yield {each.position for each in given if ids.intersection(each.class_ids or ())}
+            matches = class_sets.matcher(wanted.label, self._known)
+            yield {each.position for each in given if each.class_ids is not None and matches(each.class_ids)}
         if wanted.prediction:
             predicted = self._scores["class_ids"] if self._scores else []
-            rows = np.flatnonzero(np.isin(predicted, list(self._known.ids_of(wanted.prediction))))
+            if self._known.multi_label:
+                rows = np.flatnonzero(
+                    list(map(class_sets.matcher(wanted.prediction, self._known), predicted))
+                )
+            else:
+                rows = np.flatnonzero(np.isin(predicted, list(self._known.ids_of(wanted.prediction))))
             yield set((rows + self._span.start // SHARD * SHARD).tolist())
         if wanted.annotator:
             user = users.named(self._connection, wanted.annotator)

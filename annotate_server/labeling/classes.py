@@ -19,7 +19,9 @@ from annotate_server.store.projects import Project
 def listing(services: Services, project: Project) -> list[dict[str, Any]]:
     with services.database.read() as connection:
         known, given = classes.of(connection, project.id), answers.every(connection, project.id)
-    counts = Counter(known.current(class_id).id for answer in given for class_id in answer.class_ids or ())
+    counts = Counter(
+        at for answer in given for at in {known.current(each).id for each in answer.class_ids or ()}
+    )
     return [
         {
             **vars(each),
@@ -69,7 +71,7 @@ def _editing(services: Services, project: Project) -> Iterator[tuple[Connection,
         before = classes.of(connection, project.id)
         yield connection, before
         after = classes.of(connection, project.id)
-        checked_classes([each.name for each in after.live])
+        checked_classes([each.name for each in after.live], project.multi_label)
         setup_of(project, after).check()
         if _meaning(after) != _meaning(before):
             projects.retrain(connection, project)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from annotate_server.labeling import class_sets
 from annotate_server.learning.audit import Draw
 from annotate_server.learning.cycle import Evidence, Setup
 from annotate_server.learning.features import Features, Floats
@@ -28,11 +29,14 @@ def setup_of(project: Project, known: Classes) -> Setup:
         seed=project.seed,
         positive=known.live.index(positive) if positive in known.live else None,
         measure=project.measure,
+        multi_label=project.multi_label,
     )
 
 
 def usable(answers: Sequence[Answer], known: Classes) -> list[Answer]:
     """The answers that a model can learn from: those of exactly one class, which is not retired."""
+    if known.multi_label:
+        return [answer for answer in answers if answer.class_ids is not None]
     chosen = ((answer, {known.current(each) for each in answer.class_ids or ()}) for answer in answers)
     return [answer for answer, classes in chosen if len(classes) == 1 and not classes.pop().retired]
 
@@ -58,15 +62,17 @@ def evidence_of(
 ) -> Evidence:
     """`answers` are all of the project's, and `features` those of the `usable` ones."""
     labeled = usable(answers, known)
-    index = {each.id: number for number, each in enumerate(known.live)}
     weights = _weights(draw, labeled)
     skipped, answered = (
         int(np.count_nonzero(_weights(draw, some)))
-        for some in ([each for each in answers if each.skipped], [each for each in answers if each.class_ids])
+        for some in (
+            [each for each in answers if each.skipped],
+            [each for each in answers if each.class_ids is not None],
+        )
     )
     return Evidence(
         features=features,
-        y=np.array([index[known.current(each.class_ids[0]).id] for each in labeled if each.class_ids], int),
+        y=_targets(labeled, known),
         reserved=np.array([_is_reserved(project, each) for each in labeled], bool),
         audit_weights=weights,
         pool=pool,
@@ -76,6 +82,13 @@ def evidence_of(
             "retired": answered - int(np.count_nonzero(weights)),
         },
     )
+
+
+def _targets(labeled: Sequence[Answer], known: Classes) -> np.ndarray:
+    if known.multi_label:
+        return class_sets.mask_of(labeled, known)
+    index = {each.id: number for number, each in enumerate(known.live)}
+    return np.array([index[known.current(each.class_ids[0]).id] for each in labeled if each.class_ids], int)
 
 
 def _weights(draw: Draw, answers: Sequence[Answer]) -> Floats:

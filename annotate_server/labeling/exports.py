@@ -89,11 +89,12 @@ def _items(
             if scores:
                 shard, row = divmod(item.position, SHARD)
                 exact = float(scores[shard].confidences[row])
-                if label or (exact >= options.min_confidence and item.position < covered):
-                    prediction = known.current(int(scores[shard].class_ids[row])).name
+                if label is not None or (exact >= options.min_confidence and item.position < covered):
+                    prediction = known.guessed(scores[shard].class_ids[row])
                 confidence = round(exact, 4)
             entries = [_entry(entry, known) for entry in log.get(item.position, ())]
-            origin = _origin(answer.source) if answer and label else "model" if prediction else None
+            origin = None if prediction is None else "model"
+            origin = _origin(answer.source) if answer and label is not None else origin
             yield ExportedItem(item.id, item.data, label, prediction, confidence, origin, entries)
 
 

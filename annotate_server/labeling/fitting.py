@@ -37,8 +37,10 @@ class Fit:
             label: "|".join(found[name] or name for name in names) for label, names in parts.items()
         }
         self.new_classes = list({fold(name): name for name, ours in found.items() if ours is None}.values())
-        if any(len(names) > 1 for names in parts.values()):
-            table.report.note("Labels with | hold several classes. They are stored, and not learned from.")
+        if not known.multi_label and any(len(names) > 1 for names in parts.values()):
+            table.report.note(
+                "Labels with | hold several classes. They are stored, and only a multi-label project learns from them."
+            )
         self._check_classes(known, add_classes)
         spelled = {fold(name): name for name in fixed}
         self._names = [name if name in fixed else spelled.get(fold(name), name) for name in table.columns]
@@ -72,7 +74,9 @@ class Fit:
                 "set the option add_classes, or set label_column to nothing to leave the labels out."
             )
         if self.new_classes:
-            projects.checked_classes([*(each.name for each in known.live), *self.new_classes])
+            projects.checked_classes(
+                [*(each.name for each in known.live), *self.new_classes], known.multi_label
+            )
 
     def _choose_kinds(self, chosen: Mapping[str, Kind], fixed: Mapping[str, Kind | None]) -> dict[str, Kind]:
         """By rows from all over the file: the first chunk of a sorted file can mislead."""

@@ -49,7 +49,7 @@ class _Run:
         self._services, self._project, self.record = services, project, record
 
     def store(self, path: Path, scratch: Path) -> None:
-        options = self.record.options
+        options = self.record.options | {"multi_label": self._project.multi_label}
         with open_table(path, imports.read_options(options), within=scratch) as table:
             fit = Fit(
                 self._services,
@@ -83,8 +83,9 @@ class _Run:
 
         def is_known(row: Record) -> bool:
             answer = given.get(stored[row.id].position) if row.id in stored else None
-            current = [known.current(each) for each in answer.class_ids or ()] if answer else []
-            return bool(current and row.label and {*current} == {*map(known.named, known.parts(row.label))})
+            if not (answer and row.label) or answer.class_ids is None:
+                return False
+            return {*map(known.current, answer.class_ids)} == {*map(known.named, known.parts(row.label))}
 
         return [row._replace(label=None) if is_known(row) else row for row in chunk]
 

@@ -10,6 +10,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.learning import audit
 from annotate_server.learning.columns import Kind, Row, Value, infer_kind
 from annotate_server.store import classes, columns, items, projects
+from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection, to_json
 from annotate_server.store.items import Item
 from annotate_server.store.projects import Project
@@ -23,13 +24,13 @@ class Arrival(Protocol):
     @property
     def data(self) -> Mapping[str, Value]: ...
     @property
-    def label(self) -> str | None: ...
+    def label(self) -> str | list[str] | None: ...
 
 
 class NewItem(NamedTuple):
     id: str
     data: Mapping[str, Value]
-    label: str | None = None
+    label: str | list[str] | None = None
 
 
 class Added(NamedTuple):
@@ -61,8 +62,7 @@ def add_items(
     with services.database.read() as connection:
         seen = _new_kinds(list(distinct.values()), columns.kinds(connection, project.id), kinds or {})
         known = classes.of(connection, project.id)
-    chosen = [(each.id, known.parts(each.label)) for each in arrivals if each.label]
-    given = [labels.Submission(name, label=first, more_labels=more) for name, (first, *more) in chosen]
+    given = [_submission(each.id, each.label, known) for each in arrivals if each.label or each.label == []]
     with services.database.write() as connection:
         project = labels.lock_for_writing(connection, project)
         added = _insert(connection, project, drafts)
@@ -76,6 +76,13 @@ def add_items(
             before_commit(connection, counts, stored)
     work.wake(services, project.id)
     return counts
+
+
+def _submission(item: str, label: str | list[str], known: Classes) -> labels.Submission:
+    if known.multi_label or not isinstance(label, str):
+        return labels.Submission(item, label=label)
+    first, *more = known.parts(label)
+    return labels.Submission(item, label=first, more_labels=more)
 
 
 def _insert(connection: Connection, project: Project, drafts: Sequence[Item]) -> int:

@@ -25,7 +25,8 @@ from annotate_server.store.users import User
 class Submission:
     item: str
     action: Action = "label"
-    label: str | None = None
+    label: str | Sequence[str] | None = None
+    """A multi-label project also takes a list, which is empty if no class applies."""
     key: str | None = None
     """Chosen by the client. A submission whose key is known is a repeat, however late it comes."""
     seconds: float | None = None
@@ -89,8 +90,7 @@ def record(
     drafts = []
     for each in submissions:
         at = named[each.item].position
-        names = () if each.label is None else (each.label, *each.more_labels)
-        class_ids = sorted({known.named(name).id for name in names}) or None
+        class_ids = None if each.label is None else known.ids_in(each.label, each.more_labels)
         why = _why_picked(before.get(at), (leases or {}).get(at), each.searched)
         drafts.append(
             Label(
@@ -174,7 +174,7 @@ def _without_repeats(
 
 
 def _meaning(label: Label, known: Classes) -> tuple[object, ...]:
-    return label.position, label.action, [known.current(each) for each in label.class_ids or ()]
+    return label.position, label.action, {known.current(each) for each in label.class_ids or ()}
 
 
 def _tell_queue(services: Services, before: Project, user: User, outcome: Outcome) -> None:

@@ -32,6 +32,9 @@ def of(services: Services, project: Project, version: int | None = None, width: 
         **{name: [] for name in ("classes", "confusion", "not_covered")},
         **dict.fromkeys(("positive_class", "tuning", "model")),
     }
+    if project.multi_label:
+        pooled = assessment and assessment.report["estimates"]
+        answer["micro"] = pooled["micro"] if pooled else dict.fromkeys(("precision", "recall", "f1"))
     if assessment:
         answer |= _of_model(assessment)
     if assessment and not reason:
@@ -99,4 +102,10 @@ def _summary(project: Project, assessment: Assessment) -> str:
     accuracy = in_words(assessment.report["estimates"]["accuracy"])
     labels = counted(assessment.report["audit_size"], "randomly picked label")
     rest = f"is {in_words(second)}" if second else "is not known yet"
+    if project.multi_label:
+        pooled = assessment.report["estimates"]["micro"]["f1"]
+        return (
+            f"The model gets every class right on about {accuracy} of new items, going by {labels}. "
+            f"Its micro F1 is {in_words(pooled) if pooled else 'not known yet'}, and its {name} {rest}."
+        )
     return f"The model is right on about {accuracy} of new items, going by {labels}. Its {name} {rest}."

@@ -10,12 +10,13 @@ from annotate_server.labeling.pool import encoder_of
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Row
 from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.learning.multi_label import named
 from annotate_server.store import classes
 from annotate_server.store.projects import Project
 
 
 class Prediction(NamedTuple):
-    label: str
+    label: str | list[str]
     probabilities: dict[str, float]
 
 
@@ -32,6 +33,11 @@ def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[P
         features = features.with_vectors(encoder_of(model.encoder).encode(texts(rows, model.columns)))
     predicted, probabilities = model.predict(features)
     names = [known.current(class_id).name for class_id in model.class_ids]
+    if project.multi_label:
+        return [
+            Prediction(named.classes(names, chosen), named.probabilities(names, row))
+            for chosen, row in zip(predicted, probabilities.tolist(), strict=True)
+        ]
     return [
         Prediction(names[best], _by_name(names, row))
         for best, row in zip(predicted, probabilities.tolist(), strict=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput, NotFound
-from annotate_server.labeling import work
+from annotate_server.labeling import class_sets, work
 from annotate_server.labeling.evidence import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.learning import registry
@@ -33,12 +33,12 @@ _SHAPES_LEARNING = ("strategy", "model", "reserve", "measure", "positive_class_i
 
 
 def create(services: Services, name: str, class_names: Sequence[str], **options: Any) -> Project:
-    """`options` are those of `change`, and the seed."""
+    """`options` are those of `change`, the seed and `multi_label`."""
     if not NAME.match(name):
         raise InvalidInput(
             f'"{name}" can\'t name a project. Use up to 80 letters, digits, spaces, "_", "-" and ".".'
         )
-    class_names = checked_classes(class_names)
+    class_names = checked_classes(class_names, options.get("multi_label", False))
     with services.database.write() as connection:
         if projects.named(connection, name):
             raise Conflict(f'There is already a project named "{name}".')
@@ -84,8 +84,10 @@ def visible_to(services: Services, user: User) -> list[Project]:
         return [project for project in projects.every(connection) if _may_see(connection, project, user)]
 
 
-def checked_classes(names: Sequence[str]) -> list[str]:
+def checked_classes(names: Sequence[str], multi_label: bool = False) -> list[str]:
     names = [name.strip() for name in names]
+    if multi_label:
+        class_sets.check_names(names)
     if not 2 <= len(names) <= MOST_CLASSES:
         raise InvalidInput(f"A project needs from 2 to {MOST_CLASSES:,} classes, not {len(names):,}.")
     if not all(0 < len(name) <= LONGEST_CLASS_NAME for name in names):

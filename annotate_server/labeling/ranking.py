@@ -30,7 +30,9 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
     project, positions = plan.project, pool.ready
     with services.database.read() as connection:
         taken = [
-            each.position for each in answers.every(connection, project.id) if each.class_ids or each.skipped
+            each.position
+            for each in answers.every(connection, project.id)
+            if each.class_ids is not None or each.skipped
         ]
         positions = positions[np.isin(positions, taken, invert=True)]
         if len(positions) > CANDIDATES:

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotate_server.labeling import models
+from annotate_server.labeling import class_sets, models
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
 from annotate_server.learning.features import Floats, Integers
+from annotate_server.learning.multi_label.model import confidence
 
 _AT_ONCE = 5000
 
@@ -17,6 +18,7 @@ class Scores(NamedTuple):
     """One entry for each item from the start of a shard."""
 
     class_ids: Integers
+    """In a multi-label project, a tuple of them."""
     confidences: Floats
     """The probability of the predicted class."""
     priorities: Floats
@@ -52,5 +54,8 @@ def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, p
         latest = models.load(services, project, project.latest_version)
         features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
         priorities[:] = latest.learned.picker.score(features)
+    if project.multi_label:
+        confidences = confidence(predicted, probabilities).astype(np.float32)
+        return Scores(class_sets.ids_by_item(predicted, served.class_ids), confidences, priorities)
     confidences = probabilities[np.arange(len(positions)), predicted].astype(np.float32)
     return Scores(np.array(served.class_ids, np.int32)[predicted], confidences, priorities)

@@ -13,7 +13,7 @@ from annotate_server.store.projects import Project
 
 @dataclass(frozen=True)
 class Suggestion:
-    label: str
+    label: str | list[str] | None
     confidence: float
 
 
@@ -37,10 +37,8 @@ def for_items(
     found = {}
     for position in positions:
         scores, row = files[position // SHARD], position % SHARD
-        if (
-            scores
-            and row < len(scores["class_ids"])
-            and not (guess := known.current(scores["class_ids"][row])).retired
-        ):
-            found[position] = Suggestion(guess.name, float(scores["confidences"][row]))
+        if scores and row < len(scores["class_ids"]):
+            guess = scores["class_ids"][row]
+            if not any(known.current(each).retired for each in (guess if known.multi_label else [guess])):
+                found[position] = Suggestion(known.guessed(guess), float(scores["confidences"][row]))
     return found

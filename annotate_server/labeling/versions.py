@@ -9,6 +9,7 @@ from annotate_server.labeling import metrics, models, work
 from annotate_server.labeling.assessments import Assessment
 from annotate_server.labeling.services import Services
 from annotate_server.learning.estimates.intervals import Json
+from annotate_server.learning.multi_label.portable import PortableMultiLabelModel
 from annotate_server.learning.portable import PortableModel
 from annotate_server.store import projects, version_history
 from annotate_server.store.database import Connection
@@ -61,9 +62,8 @@ def packed(services: Services, project: Project, version: int) -> BytesIO:
         measure: each and {end: each[end] for end in ("value", "low", "high")}
         for measure, each in assessment.estimates.items()
     }
-    joblib.dump(
-        PortableModel(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file
-    )
+    portable = PortableMultiLabelModel if project.multi_label else PortableModel
+    joblib.dump(portable(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file)
     file.seek(0)
     return file
 

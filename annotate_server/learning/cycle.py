@@ -12,6 +12,7 @@ from annotate_server.learning.estimates import measures, report, thresholds
 from annotate_server.learning.estimates.held_out import Fit, decide
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.features import Features, Floats, Integers, Mask
+from annotate_server.learning.multi_label import turn as multi_label
 from annotate_server.learning.protocols import Model, Situation, Strategy, TrainingSet
 
 _POOL_PREDICTED = 2_000  # items of the pool's sample that thresholds, cut-offs and stability go by
@@ -32,6 +33,8 @@ class Setup:
     positive: int | None = None
     measure: str | None = None
     """The measure that the threshold is tuned for."""
+    multi_label: bool = False
+    """An item may have several classes or none. Labels and predictions are then masks of items by classes."""
 
     @property
     def reserve(self) -> float:
@@ -40,7 +43,10 @@ class Setup:
 
     def check(self) -> None:
         """Raise `InvalidInput`, with the reason, if the model and the strategy can't work together."""
-        registry.check_pair(self.model, self.strategy, self.n_classes)
+        if self.multi_label:
+            multi_label.check(self)
+        else:
+            registry.check_pair(self.model, self.strategy, self.n_classes)
 
 
 @dataclass(frozen=True)
@@ -103,6 +109,9 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
     widths = evidence.pool.widths
     features = evidence.features.resized(widths)
     data = TrainingSet(features, evidence.y, setup.n_classes, evidence.pool, setup.seed, setup.positive)
+    if setup.multi_label:
+        model, strategy, found = multi_label.learn(setup, evidence, data, assess)
+        return Learned(Predictor(model, widths) if model else None, Picker(strategy, widths), found)
     new_model = partial(registry.new_model, setup.model)
     served = Fit.of(data, new_model)
     picking = served.without(evidence.reserved) if served else None

@@ -2,6 +2,9 @@
 
 import unicodedata
 
+NO_CLASS = "[]"
+"""In a cell of a file, the label of an item to which no class applies. An empty cell is no label at all."""
+
 
 def fold(name: str) -> str:
     """What spellings of a name have in common, whatever their case, width and spaces."""

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from annotate_server.errors import InvalidInput
-from annotate_server.learning.names import fold, several
+from annotate_server.learning.names import NO_CLASS, fold, several
 from annotate_server.store.database import Connection
-from annotate_server.store.tables import classes
+from annotate_server.store.tables import classes, projects
 
 _NAMES_IN_A_MESSAGE = 12
 
@@ -29,8 +29,8 @@ class Class:
 
 
 class Classes:
-    def __init__(self, every: Sequence[Class]) -> None:
-        self.every = every
+    def __init__(self, every: Sequence[Class], multi_label: bool = False) -> None:
+        self.every, self.multi_label = every, multi_label
         self.live = [each for each in every if not each.retired and each.merged_into is None]
         self._by_id = {each.id: each for each in every}
         self._by_name = {fold(each.name): each for each in every}
@@ -40,16 +40,31 @@ class Classes:
         found = self._by_id[class_id]
         return found if found.merged_into is None else self.current(found.merged_into)
 
-    def spelled(self, class_ids: Sequence[int] | None) -> str | None:
-        """A label as people read it. Several classes are joined by `|`."""
-        return (
-            None
-            if class_ids is None
-            else "|".join(dict.fromkeys(self.current(each).name for each in class_ids))
-        )
+    def spelled(self, class_ids: Sequence[int] | None) -> str | list[str] | None:
+        """A label as people read it: a list in a multi-label project, and elsewhere names joined by `|`."""
+        if class_ids is None:
+            return None
+        names = list(dict.fromkeys(self.current(each).name for each in class_ids))
+        return names if self.multi_label else "|".join(names)
+
+    def guessed(self, entry: Any) -> str | list[str] | None:
+        """A prediction as a shard's scores hold it: a class id, or a tuple of them in a multi-label project."""
+        return self.spelled(entry if self.multi_label else [entry])
+
+    def ids_in(self, label: str | Sequence[str], more: Sequence[str] = ()) -> list[int]:
+        """A label as it is stored. Only a multi-label project takes a list."""
+        if isinstance(label, str):
+            label = self.parts(label) if self.multi_label else [label]
+        elif not self.multi_label:
+            raise InvalidInput(
+                "A label is the name of one class, and no list: the project is not multi-label."
+            )
+        return sorted({self.named(name).id for name in (*label, *more)})
 
     def parts(self, label: str) -> list[str]:
         """The class names in a label as `spelled` gives it. A name that holds a `|` itself is left whole."""
+        if self.multi_label and label == NO_CLASS:
+            return []
         return [label] if self.lookup(label) else several(label)
 
     def lookup(self, name: str) -> Class | None:
@@ -72,13 +87,16 @@ class Classes:
 
 _OF_PROJECT = (
     select(classes.c.id, classes.c.name, classes.c.description, classes.c.retired, classes.c.merged_into)
+    .add_columns(projects.c.multi_label)
+    .join_from(classes, projects)
     .where(classes.c.project_id == bindparam("project_id"))
     .order_by(classes.c.id)
 )
 
 
 def of(connection: Connection, project_id: int) -> Classes:
-    return Classes([Class(*row) for row in connection.execute(_OF_PROJECT, {"project_id": project_id})])
+    rows = connection.execute(_OF_PROJECT, {"project_id": project_id}).all()
+    return Classes([Class(*row[:-1]) for row in rows], any(row.multi_label for row in rows))
 
 
 def add(connection: Connection, project_id: int, names: Sequence[str], **values: Any) -> None:

@@ -31,17 +31,27 @@ class Sample:
 
 
 def estimate(sample: Sample, known: Mask) -> Json:
-    """Every measure with its 95% interval. Macro averages are over the `known` classes.
+    """Every measure with its 95% interval."""
+    classes, weights = np.arange(len(known)), sample.weights
+    actual, predicted = sample.y[:, None] == classes, sample.predicted[:, None] == classes
+    right = (sample.y == sample.predicted)[:, None]
+    return {
+        "accuracy": rates(right, np.ones_like(right), weights, looks.tail(len(sample))).each()[0],
+        **of_classes(actual, predicted, sample.probabilities, weights, known),
+        "confusion": _confusion(sample),
+    }
+
+
+def of_classes(actual: Mask, predicted: Mask, probabilities: Floats, weights: Floats, known: Mask) -> Json:
+    """The measures of each class, and their macro averages over the `known` classes.
 
     Cost: for each class, one sort of the audit sample.
     """
-    classes, weights = np.arange(len(known)), sample.weights
-    actual, predicted = sample.y[:, None] == classes, sample.predicted[:, None] == classes
-    both, every, strict = actual & predicted, np.ones_like(actual), looks.tail(len(sample))
+    both, every, strict = actual & predicted, np.ones_like(actual), looks.tail(len(actual))
     # F1 rises with TP / (TP + FP + FN), which is a plain rate (Goutte and Gaussier 2005).
     overlap = rates(both, actual | predicted, weights, strict)
     by_class = {
-        "auc": _auc(actual, sample.probabilities, weights, strict),
+        "auc": _auc(actual, probabilities, weights, strict),
         "precision": rates(both, predicted, weights, strict),
         "recall": rates(both, actual, weights, strict),
         "f1": overlap.mapped(lambda share: 2 * share / (1 + share)),
@@ -50,10 +60,8 @@ def estimate(sample: Sample, known: Mask) -> Json:
     columns = {name: each.each() for name, each in by_class.items()}
     columns["share"] = rates(actual, every, weights, strict).each()
     return {
-        "accuracy": rates(both.any(axis=1, keepdims=True), every[:, :1], weights, strict).each()[0],
         "macro": {name: each.mean(known, strict, shortfalls.get(name)) for name, each in by_class.items()},
-        "classes": [{name: column[index] for name, column in columns.items()} for index in classes],
-        "confusion": _confusion(sample),
+        "classes": [{name: column[index] for name, column in columns.items()} for index in range(len(known))],
     }
 
 

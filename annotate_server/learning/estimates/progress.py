@@ -60,7 +60,11 @@ def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence
     pairs = _paired(earlier["predicted"], later["predicted"])
     if len(pairs) < min(_FEWEST_COMPARED, len(set(later["predicted"]["items"]))):
         return None
-    before, after = (np.asarray(ids)[side] for ids, side in zip(classes, np.array(pairs).T, strict=True))
+    before, after = np.array(pairs).T
+    if not later.get("multi_label"):
+        before, after = np.asarray(classes[0])[before], np.asarray(classes[1])[after]
+    elif classes[0] != classes[1]:
+        return None  # the numbers stand for whole sets, of other classes
     agreement = float(np.mean(before == after))
     by_chance = sum(float(np.mean(before == each) * np.mean(after == each)) for each in np.unique(before))
     # Two models that only ever name one class agree, but have learned nothing.
@@ -81,10 +85,12 @@ def unfound(report: Json, index: int, items: int) -> Json:
     The value is the sum of the model's probabilities, kept inside the audit sample's 95% interval. It is at
     least what the rest of the reserve should hold, given how many were found outside the reserve.
     """
-    found, unlabeled = report["labels"][index], max(0, items - sum(report["labels"]))
+    found = report["labels"][index]
+    unlabeled = max(0, items - report.get("labeled_items", sum(report["labels"])))
     value = report["unlabeled_shares"][index] * unlabeled
     if 0 < (reserve := report["reserve"]) < 1:
-        waiting = np.clip(reserve * items - sum(report["reserved_labels"]), 0, unlabeled)
+        reserved = report.get("reserved_items", sum(report["reserved_labels"]))
+        waiting = np.clip(reserve * items - reserved, 0, unlabeled)
         least_share = (found - report["reserved_labels"][index]) / ((1 - reserve) * items)
         value = max(value, min(1.0, least_share) * float(waiting))
     if report["estimates"] is None:

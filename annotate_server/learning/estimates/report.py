@@ -20,7 +20,7 @@ def on_audit(data: TrainingSet, rows: Integers, sample: Sample, pool_confidence:
         "effective_size": round(float(effective_size(sample.weights)), 1),
         "estimates": measures.estimate(sample, known),
         "cutoffs": cutoffs.steps(sample, pool_confidence),
-        "correct": _remembered(names, sample.predicted == sample.y),
+        "correct": remembered(names, sample.predicted == sample.y),
     }
 
 
@@ -31,18 +31,18 @@ def on_pool(data: TrainingSet, digests: Integers, predicted: Integers, probabili
     return {
         "rarest": int(probabilities.mean(axis=0).argmin()),
         "unlabeled_shares": expected.round(6).tolist(),
-        "predicted": _remembered(digests, predicted),
+        "predicted": remembered(digests, predicted),
     }
 
 
 def positive_class(report: Json, named: int | None) -> int | None:
     """The class that the five measures are about. With more than two classes they are macro averages."""
-    if len(report["labels"]) != 2:
+    if len(report["labels"]) != 2 or report.get("multi_label"):
         return None
     return report["rarest"] if named is None else named
 
 
-def _remembered(digests: Integers, outcomes: np.ndarray) -> Json:
+def remembered(digests: Integers, outcomes: np.ndarray) -> Json:
     """The outcomes with the lowest digests, which stay much the same from one version to the next."""
     names = (digests % np.uint64(2**32)).astype(np.int64)
     rows = np.argsort(names, kind="stable")[:_REMEMBERED]

@@ -1,0 +1,111 @@
+"""What `cycle.learn` does for a multi-label project."""
+
+import math
+from typing import TYPE_CHECKING, Any
+from zlib import crc32
+
+import numpy as np
+
+from annotate_server.errors import InvalidInput
+from annotate_server.learning import registry
+from annotate_server.learning.estimates import cutoffs, report
+from annotate_server.learning.estimates.intervals import Json, effective_size
+from annotate_server.learning.estimates.measures import FEWEST_LABELS, Sample
+from annotate_server.learning.features import Floats, Integers, Mask
+from annotate_server.learning.multi_label import picking
+from annotate_server.learning.multi_label.estimates import estimate
+from annotate_server.learning.multi_label.model import POOL_READ, MultiLabelModel, confidence
+from annotate_server.learning.protocols import Strategy, TrainingSet
+
+if TYPE_CHECKING:
+    from annotate_server.learning.cycle import Evidence, Setup
+
+LEFT_OUT = 0.05
+"""The share of all labels that one held-out fit goes without, if `MOST_FOLDS` allow."""
+FEWEST_FOLDS, MOST_FOLDS = 2, 10
+
+
+def check(setup: "Setup") -> None:
+    registry.check_pair(setup.model, setup.strategy, 2)
+    if (strategy := registry.name_of(setup.strategy)) not in picking.STRATEGIES:
+        raise InvalidInput(
+            f"The strategy {strategy!r} can't be used in a multi-label project. "
+            f"Choose from: {', '.join(picking.STRATEGIES)}."
+        )
+    if setup.measure:
+        raise InvalidInput(
+            "A multi-label project can't be tuned for a measure: it names each class about as often as it occurs. "
+            "Leave the setting measure empty. A target may still name any measure."
+        )
+
+
+def learn(
+    setup: "Setup", evidence: "Evidence", data: TrainingSet, assess: bool
+) -> tuple[MultiLabelModel | None, Strategy, Json]:
+    """The served model, the strategy, which never sees the reserve's labels, and the report."""
+    served, visible = _fitted(setup.model, data), data.take(~evidence.reserved)
+    blind = _fitted(setup.model, visible) if evidence.reserved.any() else served
+    strategy = registry.new_strategy(setup.strategy).fit(picking.situation(visible, blind, setup.batch_size))
+    return served, strategy, _report(setup, evidence, data, served) if served and assess else {}
+
+
+def held_out(spec: Any, data: TrainingSet, rows: Integers) -> tuple[Mask, Floats]:
+    """Classes and probabilities for training rows, from models that never saw them. Cost: 2 to 10 fits."""
+    chosen, probabilities = np.zeros((len(rows), data.n_classes), bool), np.zeros((len(rows), data.n_classes))
+    folds = int(np.clip(math.ceil(len(rows) / len(data.y) / LEFT_OUT), FEWEST_FOLDS, MOST_FOLDS))
+    for start in range(folds):
+        fold = slice(start, None, folds)
+        rest = data.take(np.delete(np.arange(len(data.y)), rows[fold]))
+        if model := _fitted(spec, rest):
+            probabilities[fold] = model.predict_proba(data.features.take(rows[fold]))
+            chosen[fold] = model.decide(probabilities[fold])
+        else:
+            probabilities[fold] = (rest.y.sum(axis=0) + 0.5) / (len(rest.y) + 1)
+            chosen[fold] = probabilities[fold] > 0.5
+    return chosen, probabilities
+
+
+def _fitted(spec: Any, data: TrainingSet) -> MultiLabelModel | None:
+    return MultiLabelModel(spec).fit(data) if MultiLabelModel.can_learn(data.y.astype(bool)) else None
+
+
+def _report(setup: "Setup", evidence: "Evidence", data: TrainingSet, served: MultiLabelModel) -> Json:
+    """In the shape of a single-label report. What is said there of an item's class is said here of its set."""
+    y, rows = data.y.astype(bool), np.flatnonzero(evidence.audit_weights > 0)
+    pool = data.pool.take(slice(None, None, math.ceil(len(data.pool) / POOL_READ)))
+    on_pool = served.predict_proba(pool)
+    predicted = served.decide(on_pool)
+    found: Json = {
+        "multi_label": True,
+        "labels": y.sum(axis=0).tolist(),
+        "audit_labels": y[rows].sum(axis=0).tolist(),
+        "reserved_labels": y[evidence.reserved].sum(axis=0).tolist(),
+        "labeled_items": len(y),
+        "reserved_items": int(evidence.reserved.sum()),
+        "reserve": setup.reserve,
+        "audit_size": len(rows),
+        "steering": int(np.sum(~evidence.reserved[rows])),
+        "estimates": None,
+        "tuning": None,
+        "model": served.describe(),
+        **report.on_pool(data, pool.digests, _codes(predicted), on_pool),
+        **evidence.notes,
+    }
+    if len(rows) < FEWEST_LABELS:
+        return found
+    actual, weights = y[rows], evidence.audit_weights[rows]
+    chosen, probabilities = held_out(setup.model, data, rows)
+    right, sure = (chosen == actual).all(axis=1), confidence(chosen, probabilities)
+    # To the cut-offs, each item is a question with the answer 1, which the model gives if its whole set is right.
+    whole_sets = Sample(np.ones(len(rows), int), right.astype(int), np.column_stack([sure, sure]), weights)
+    return found | {
+        "effective_size": round(float(effective_size(weights)), 1),
+        "estimates": estimate(actual, chosen, probabilities, weights, y.any(axis=0)),
+        "cutoffs": cutoffs.steps(whole_sets, confidence(predicted, on_pool)),
+        "correct": report.remembered(data.features.digests[rows] + _codes(actual), right),
+    }
+
+
+def _codes(sets: Mask) -> Integers:
+    """A number for each row that is equal for equal sets of classes."""
+    return np.array([crc32(row.tobytes()) for row in sets], np.uint64)
