@@ -13,12 +13,14 @@ export const PROJECT_VIEWS = [
   { id: "classes", title: "Classes", module: "./admin/classes.js" },
   { id: "models", title: "Models", module: "./admin/models.js" },
   { id: "data", title: "Data", module: "./admin/data.js" },
+  { id: "label-studio", title: "Label Studio", module: "./admin/label-studio.js" },
   { id: "settings", title: "Settings", module: "./admin/settings.js" },
 ];
 
 export const SERVER_VIEWS = [
   { id: "", title: "Projects", module: "./projects.js", roles: EVERYONE },
   { id: "new", title: "New project", module: "./admin/new-project.js" },
+  { id: "label-studio", title: "From Label Studio", module: "./admin/label-studio.js" },
   { id: "people", title: "People", module: "./admin/people.js" },
 ];
 

@@ -1,0 +1,140 @@
+"""Answers the calls that a link makes, for the quick tests. test_real.py checks the same against Label Studio."""
+
+import itertools
+import json
+import re
+import secrets
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from tests.label_studio.shapes import config, result
+
+
+class StandIn(ThreadingHTTPServer):
+    """One project, number 7. `interfere(method, path)` may answer first, with a status, a body and headers."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url, self.token = f"http://127.0.0.1:{self.server_port}", secrets.token_hex(20)
+        self.clock = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=secrets.randbelow(10**7))
+        self.project = {
+            "id": 7,
+            "title": f"Studio {secrets.token_hex(4)}",
+            "created_at": self.now(),
+            "label_config": config(),
+            "sampling": "Sequential sampling",
+            "show_collab_predictions": True,
+            "model_version": "",
+            "maximum_annotations": 1,
+        }
+        self.tasks, self.predictions, self.callbacks = {}, [], {"webhooks": [], "ml": []}
+        self.calls, self.interfere, self.numbers = [], lambda method, path: None, itertools.count(1)
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def now(self):
+        self.clock += timedelta(seconds=1)
+        return self.clock.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+    def add(self, data):
+        """The highest id is used again once its task is deleted, as on SQLite."""
+        number, now = max(self.tasks, default=0) + 1, self.now()
+        self.tasks[number] = {
+            "id": number,
+            "data": data,
+            "annotations": [],
+            "created_at": now,
+            "updated_at": now,
+        }
+        return number
+
+    def fill(self, items):
+        return {item["id"]: self.add({"id": item["id"], **item["data"]}) for item in items}
+
+    def annotate(self, task, *choices, by="ann@example.com", skip=False):
+        """Replaces this person's annotation."""
+        self.withdraw(task, by)
+        self.tasks[task]["annotations"].append(
+            {
+                "id": next(self.numbers),
+                "result": result(*choices),
+                "created_username": f"Some Name {by}, 3",
+                "completed_by": 3,
+                "was_cancelled": skip,
+                "updated_at": self.now(),
+                "lead_time": 2.5,
+            }
+        )
+
+    def withdraw(self, task, by="ann@example.com"):
+        kept = [each for each in self.tasks[task]["annotations"] if by not in each["created_username"]]
+        self.tasks[task] |= {"annotations": kept, "updated_at": self.now()}
+
+    def order(self):
+        """The unanswered tasks that have a score of the current version, as they would be served."""
+        current = [
+            each for each in self.predictions if each["model_version"] == self.project["model_version"]
+        ]
+        ids = [each["task"] for each in sorted(current, key=lambda each: each["score"])]
+        return [task for task in ids if task in self.tasks and not self.tasks[task]["annotations"]]
+
+    def answer(self, method, path, query, body):
+        if hook := re.fullmatch(r"/api/(webhooks|ml)/(\d*)/?", path):
+            listed = self.callbacks[hook[1]]
+            if method == "POST":
+                listed.append({"id": next(self.numbers), **body})
+            listed[:] = [each for each in listed if str(each["id"]) != hook[2]]
+            return listed
+        match method, path.removeprefix("/api/projects/").removeprefix("7/"):
+            case "GET", "/api/tasks/":
+                return self._listed(json.loads(query["query"]), int(query["page_size"]))
+            case "POST" | "PATCH" | "GET" | "DELETE", "":
+                self.project |= body or {}
+                return self.project
+            case "POST", "import":
+                return {"task_ids": [self.add(task["data"]) for task in body]}
+            case "POST", "import/predictions":
+                self.predictions += body
+                return {"created": len(body)}
+            case "DELETE", "model-versions/":
+                self.predictions = [
+                    each for each in self.predictions if each["model_version"] != body["model_version"]
+                ]
+                return {}
+        return None
+
+    def _listed(self, query, size):
+        found = sorted(self.tasks.values(), key=lambda task: task["id"])
+        for each in query.get("filters", {}).get("items", ()):
+            name, value = each["filter"].removeprefix("filter:tasks:"), each["value"]
+            found = [
+                t for t in found if t[name] > value or (t[name] == value and each["operator"] != "greater")
+            ]
+        if query["ordering"] == ["-tasks:updated_at"]:
+            found.sort(key=lambda task: task["updated_at"], reverse=True)
+        return {"total": len(found), "tasks": found[: min(size, 150)]}  # as with TASK_API_PAGE_SIZE_MAX
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def respond(self):
+        studio, url, proof = self.server, urlsplit(self.path), self.headers.get("Authorization")
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        studio.calls.append((self.command, url.path, proof))
+        if reply := studio.interfere(self.command, url.path):
+            status, content, headers = reply
+        elif proof not in (f"Token {studio.token}", f"Bearer {studio.token}"):
+            status, content, headers = 401, {"detail": f"Invalid token: {proof}."}, {}
+        else:
+            content = studio.answer(self.command, url.path, dict(parse_qsl(url.query)), body)
+            status, headers = 404 if content is None else 200, {}
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
+
+    do_GET = do_POST = do_PATCH = do_DELETE = respond
+
+    def log_message(self, *_):
+        pass

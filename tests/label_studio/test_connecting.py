@@ -1,0 +1,174 @@
+"""Connecting, disconnecting, the token, and the ML backend."""
+
+import httpx
+import pytest
+
+from annotate_server.errors import InvalidInput
+from annotate_server.label_studio import config as configs
+from annotate_server.label_studio.client import Client, split_address
+from annotate_server.store import items
+from tests.label_studio.shapes import config, result
+from tests.running import texts
+
+TWO = config().replace("</View>", '<Choices name="tone" toName="text"><Choice value="a"/></Choices></View>')
+
+
+def test_a_config_gives_classes_by_alias_and_what_annotators_read():
+    shown = (
+        '<Header value="From $source"/><Image name="i" value="$photo"/><HyperText name="text" value="$html"/>'
+    )
+    xml = config(choice="multiple", shown=shown).replace('value="food"', 'value="Food news" alias="f"')
+    classes = {"sport": "sport", "f": "Food news"}
+    assert configs.parse(xml) == configs.Config("label", "text", True, classes, ["source", "html"])
+    assert configs.parse(TWO, "label").control == "label"
+
+
+@pytest.mark.parametrize(
+    ("xml", "remedy"),
+    [
+        ("<View>", "not plain XML"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]>' + config(), "not plain XML"),
+        ('<View><Labels name="l" toName="text"/></View>', "no <Choices> tag"),
+        (config().replace("choice=", 'perRegion="true" choice='), "no <Choices> tag"),
+        (TWO, "one of 'label', 'tone'"),
+        (config(["only"]), "at least two"),
+        (config().replace("choice=", 'value="$options" choice='), "come from each task"),
+        (config().replace('"food"/>', '"food"><Choice value="soup"/></Choice>'), "nested"),
+        (config(shown='<Text name="text" value="$link" valueType="url"/>'), "never fetched"),
+    ],
+)
+def test_a_config_that_cant_be_learned_from_says_what_to_change(xml, remedy):
+    with pytest.raises(InvalidInput, match=remedy):
+        configs.parse(xml)
+
+
+def test_an_address_may_be_that_of_any_page():
+    assert split_address(" https://Host:443/ls/projects/12/data?tab=1#x", "It") == ("https://host/ls", 12)
+    assert split_address("http://host:8080/projects/", "It") == ("http://host:8080", None)
+    for wrong in "localhost:8080", "ftp://host", "http://name:password@host", "http://host:99999", "http://":
+        with pytest.raises(InvalidInput, match="must look like"):
+            split_address(wrong, "It")
+
+
+def test_a_personal_token_is_traded_again_after_a_refusal(stand_in):
+    stand_in.interfere = lambda _, path: "refresh" in path and (200, {"access": stand_in.token}, {})
+    with Client(stand_in.url, "a.personal.token", 7) as client:
+        client.settings()
+        stand_in.token = "the-next-one"
+        assert client.settings()["id"] == 7
+    assert [proof for _, path, proof in stand_in.calls if "refresh" in path] == [None, None]
+
+
+def test_the_token_is_never_shown_or_sent_on(
+    idle_server, stand_in, make_stand_in, connect, monkeypatch, caplog
+):
+    elsewhere, token = make_stand_in(), stand_in.token
+    for name in "HTTP_PROXY", "ALL_PROXY":
+        monkeypatch.setenv(name, elsewhere.url)
+    stand_in.fill(texts(2)[0])
+    link = connect()
+    shown = [link.sync(), link.admin.get(f"{link.path}/export?format=label-studio").text, link.link]
+    stand_in.interfere = lambda *_: (307, {}, {"Location": elsewhere.url})
+    shown.append(link.sync(error=True))
+    assert "redirects" in shown[-1]["error"]
+    stand_in.interfere, stand_in.token = lambda *_: None, "renewed"
+    shown.append(link.sync(error=True))
+    assert "refused the token" in shown[-1]["error"]
+    assert token not in repr(shown) + caplog.text + idle_server.log.read_text()
+    assert elsewhere.calls == []
+    assert connect().id == link.id
+    link.sync()
+    assert len(stand_in.callbacks["webhooks"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "reply", "remedy"),
+    [
+        ("/api/webhooks/", (403, {"detail": "Blocked"}, {}), "SSRF_PROTECTION_ENABLED=false"),
+        ("/api/ml/", (403, {"detail": "Blocked"}, {}), "ML_BLOCK_LOCAL_IP=false"),
+        ("/api/projects/7/", (200, b"<html>", {}), "is not Label Studio"),
+        ("/api/projects/7/", (500, {}, {}), "status 500"),
+    ],
+)
+def test_a_failure_to_connect_leaves_nothing_behind(idle_server, stand_in, path, reply, remedy):
+    stand_in.interfere = lambda method, asked: asked == path and (method == "POST" or "7" in path) and reply
+    asked = {
+        "url": f"{stand_in.url}/projects/7",
+        "token": stand_in.token,
+        "mode": "suggest",
+        "project": "never",
+    }
+    assert remedy in idle_server.admin.post("/label-studio/links", json=asked).json()["message"]
+    assert idle_server.admin.get("/projects/never").status_code == 404
+    assert stand_in.callbacks == {"webhooks": [], "ml": []}
+
+
+def test_disconnecting_puts_back_what_we_changed_and_keeps_every_label(stand_in, connect):
+    tasks = stand_in.fill(texts(5)[0])
+    stand_in.project["model_version"] = "their-own"
+    link = connect()
+    link.sync()
+    assert link.admin.delete(link.path, params={"confirm": link.name}).status_code == 409
+    stand_in.project["sampling"] = "Uniform sampling"
+    stand_in.annotate(tasks["t0"], "sport")
+    stand_in.annotate(tasks["t1"], "food")
+    assert link.admin.ok("DELETE", f"{link.path}/label-studio")["connected"] is False
+    restored = [stand_in.project[name] for name in ("sampling", "show_collab_predictions", "model_version")]
+    assert restored == ["Uniform sampling", True, "their-own"]
+    assert (stand_in.predictions, stand_in.callbacks["webhooks"]) == ([], [])
+    assert link.labels() == {"t0": "sport", "t1": "food"}
+
+    stand_in.withdraw(tasks["t0"])
+    connect(project=link.name).sync()
+    assert link.labels() == {"t1": "food"}
+    stand_in.interfere = lambda *_: (503, {}, {})
+    assert "force" in link.admin.delete(f"{link.path}/label-studio").json()["message"]
+    assert link.admin.ok("DELETE", f"{link.path}/label-studio?force=true")["connected"] is False
+
+
+def test_a_project_has_one_link_and_keeps_its_own_items(idle_server, stand_in, make_stand_in, connect):
+    admin, pool = idle_server.admin, texts(6)[0]
+    ours, other = admin.project(pool), admin.project(classes=("yes", "no"))
+    stand_in.fill([*pool[:4], {"id": "t4", "data": {"text": "something else"}}])
+
+    def refusal(studio, project):
+        asked = {"url": f"{studio.url}/projects/7", "token": studio.token, "project": project.split("/")[-1]}
+        return admin.post("/label-studio/links", json=asked).json()["message"]
+
+    assert "None of Label Studio's choices" in refusal(stand_in, other)
+    link = connect(project=ours.split("/")[-1])
+    assert [note["cause"] for note in link.sync()["notes"]] == ["items_without_tasks"]
+    assert [row["id"] for row in admin.export(ours)] == ["t0", "t1", "t2", "t3", "t4", "t5", "t4~2"]
+    assert "Disconnect it first" in refusal(stand_in, other)
+    assert "Disconnect it first" in refusal(make_stand_in(), ours)
+
+
+def test_the_backend_needs_its_password_and_suggests_nothing_for_the_reserve(stand_in, connect):
+    pool, truth = texts(40)
+    tasks = stand_in.fill(pool)
+    for name in list(tasks)[:16]:
+        stand_in.annotate(tasks[name], truth[name])
+    link = connect(mode="suggest")
+    link.admin.ok("PATCH", link.path, random_share=0.2)
+    link.sync()
+    link.learn()
+    (backend,) = stand_in.callbacks["ml"]
+    body = {"tasks": list(stand_in.tasks.values()), "project": "7.1767225600", "params": {"context": None}}
+    with httpx.Client(base_url=backend["url"], trust_env=False, verify=False, timeout=60) as studio:
+        for method, path in (
+            ("GET", "/health"),
+            ("POST", "/setup"),
+            ("POST", "/predict"),
+            ("POST", "/webhook"),
+        ):
+            assert studio.request(method, path, auth=("label-studio", "wrong")).status_code == 401
+        studio.auth = backend["basic_auth_user"], backend["basic_auth_pass"]
+        assert studio.get("/health").is_success
+        assert studio.post("/webhook", json={"action": "START_TRAINING"}).is_success
+        version = studio.post("/setup", json={"access_token": "theirs"}).json()["model_version"]
+        results = studio.post("/predict", json=body).json()["results"]
+    assert {each["model_version"] for each in results} == {version}
+    expected = [result(truth[item.id]) if item.key >= 0.2 else [] for item in link.read(items.between, 0, 40)]
+    assert [each["result"] for each in results] == expected
+    assert [] in expected
+    assert stand_in.predictions == []

@@ -1,0 +1,289 @@
+"""Against a real Label Studio."""
+
+import json
+import subprocess
+from collections import Counter
+
+import pytest
+from playwright.sync_api import expect
+
+from annotate_server.label_studio import sync
+from annotate_server.labeling import projects
+from annotate_server.queue import ranking
+from annotate_server.store import items, links
+from tests.label_studio.real import EMAIL, PASSWORD, TOKEN
+from tests.label_studio.shapes import config, result
+from tests.running import ANNOTATE, texts, wait_for
+
+pytestmark = pytest.mark.label_studio
+PATIENCE = 400
+
+
+class Link:
+    def __init__(self, server, name):
+        self.server, self.admin, self.path = server, server.admin, f"/projects/{name}"
+        self.project = projects.named(server.services, name)
+
+    @classmethod
+    def make(cls, server, studio, theirs, **options):
+        asked = {"url": f"{studio.url}/projects/{theirs}", "token": TOKEN, **options}
+        link = cls(server, server.admin.ok("POST", "/label-studio/links", **asked)["project"])
+        server.admin.ok("PATCH", link.path, model="logistic", strategy="margin")
+        return link
+
+    def state(self):
+        return self.admin.ok("GET", f"{self.path}/label-studio")
+
+    def settle(self, labeled=None):
+        """Until the labels are learned, and Label Studio has the order that follows from them."""
+
+        def is_settled():
+            project, state = self.admin.ok("GET", self.path), self.state()
+            counted = labeled in (None, project["counts"]["labeled"])
+            return counted and not (
+                project["learning"]["busy"] or state["error"] or any(state["behind"].values())
+            )
+
+        wait_for(lambda: is_settled() and is_settled(), PATIENCE, pause=0.3)
+
+    def labels(self):
+        return {row["id"]: row["label"] for row in self.admin.export(self.path) if row["label"]}
+
+    def agree(self, labels):
+        wait_for(lambda: self.labels() == labels, PATIENCE, pause=0.5)
+
+    def stored(self):
+        with self.server.services.database.read() as connection:
+            return links.find(connection, project_id=self.project.id)
+
+    def lists(self):
+        """The ids of the open items in our queue's two lists: the ranking, and the reserve by key."""
+        with self.server.services.database.read() as connection:
+            every = items.between(connection, self.project.id, 0, 10_000)
+        ranked = [every[at] for at in ranking.head(self.server.services.redis, self.project.uid, 1000)]
+        reserve = sorted(
+            (item for item in every if item.key < self.project.reserve), key=lambda item: item.key
+        )
+        return [[item.id for item in each if item.is_open] for each in (ranked, reserve)]
+
+    def disconnect(self):
+        self.admin.ok("DELETE", f"{self.path}/label-studio")
+
+
+def test_200_labels_arrive_exactly_and_tasks_are_served_in_our_order(server, studio):
+    (pool, truth), people = texts(600), [studio.admin, studio.sign_up()]
+    theirs, _ = studio.admin.project(pool)
+    personal = studio.admin.ok("POST", "/token/")["token"]
+    link, given, drawn = Link.make(server, studio, theirs, token=personal), {}, 0
+    for _ in range(10):
+        link.settle(len(given))
+        (ranked, reserve), served = link.lists(), []
+        # Twenty are labeled on one ranking, so that what should come next is known.
+        with sync.paused(server.services, link.project):
+            for _ in range(10):
+                for person, task in [(person, person.next_task(theirs)) for person in people]:
+                    served.append(name := task["data"]["id"])
+                    person.submit(task["id"], truth[name])
+                    given[name] = (f"label-studio:{person.email}", truth[name])
+        random = [name for name in served if name in reserve]
+        assert random == reserve[: len(random)]
+        assert [name for name in served if name not in reserve] == ranked[: 20 - len(random)]
+        drawn += len(random)
+    link.settle(200)
+    rows = server.admin.get(f"{link.path}/export", params={"history": True}).iter_lines()
+    history = {row["id"]: row["history"] for row in map(json.loads, rows) if row["history"]}
+    assert {name: [(e["user"], e["label"]) for e in log] for name, log in history.items()} == {
+        name: [entry] for name, entry in given.items()
+    }
+    assert link.labels() == studio.admin.labels(theirs)
+    assert 39 <= drawn <= 41
+    assert Counter(log[0]["pick"] for log in history.values()) == {"random": drawn, "active": 200 - drawn}
+    assert server.admin.ok("GET", f"{link.path}/metrics")["audit_size"] == drawn
+    assert link.state()["last_event"] == "ANNOTATION_CREATED"
+
+    link.disconnect()
+    settings = studio.admin.ok("GET", f"/projects/{theirs}/")
+    assert (settings["sampling"], settings["show_collab_predictions"]) == ("Sequential sampling", True)
+    assert not settings["model_version"]
+    assert studio.admin.ok("GET", "/predictions/", project=theirs) == []
+    assert studio.admin.ok("GET", "/webhooks/", project=theirs) == []
+    assert len(link.labels()) == 200
+    assert personal not in server.log.read_text()
+
+
+def test_both_agree_again_after_either_was_down(own_server, studio):
+    server, person, (pool, truth) = own_server().start(), studio.admin, texts(40)
+    theirs, tasks = person.project(pool[:30])
+    made = {name: person.submit(tasks[name], truth[name]) for name in list(tasks)[:12]}
+    link = Link.make(server, studio, theirs)
+    link.settle(12)
+
+    server.stop(kill=True)
+    person.ok("PATCH", f"/annotations/{made['t0']}/", {"result": result("food")})
+    person.ok("DELETE", f"/annotations/{made['t1']}/")
+    person.ok("POST", f"/annotations/{made['t2']}/convert-to-draft")
+    person.submit(tasks["t20"], was_cancelled=True)
+    for name in "t3", "t29":
+        person.ok("DELETE", f"/tasks/{tasks[name]}/")
+    late = person.add(theirs, pool[30:])
+    assert late["t30"] == tasks["t29"], "the id was expected to be used again"
+    person.submit(late["t30"], "sport")
+    server.start()
+    expected = person.labels(theirs)
+    assert (len(expected), expected["t0"]) == (10, "food")
+    link.agree(expected)
+    link.settle()
+    assert link.state()["tasks"] == 38
+    assert {"t3", "t29"}.isdisjoint(name for each in link.lists() for name in each)
+
+    # The last edits before it goes down are never read, and here labeling and learning go on.
+    with sync.paused(server.services, link.project):
+        person.ok("PATCH", f"/annotations/{made['t4']}/", {"result": result("food")})
+        person.ok("DELETE", f"/tasks/{tasks['t5']}/")
+        studio.stop()
+    try:
+        assert "can't be reached" in wait_for(lambda: link.state()["error"], PATIENCE)
+        version = server.admin.settle(link.path)["learning"]["model_version"]
+        server.admin.label(link.path, ["t21", "t22"], truth)
+        assert server.admin.settle(link.path)["learning"]["model_version"] > version
+    finally:
+        studio.start()
+    person.ok("DELETE", f"/annotations/{made['t6']}/")
+    link.agree(person.labels(theirs) | {name: truth[name] for name in ("t21", "t22")})
+    link.settle()
+    assert person.next_task(theirs)["data"]["id"] in [each[0] for each in link.lists()]
+
+
+def test_a_submit_in_its_page_succeeds_across_a_new_ranking(server, studio, browse):
+    pool, truth = texts(120)
+    theirs, tasks = studio.admin.project(pool)
+    link, page = Link.make(server, studio, theirs), browse()
+    link.settle()
+    page.context.route(lambda url: not url.startswith(studio.url), lambda route: route.abort())
+    page.context.set_default_timeout(PATIENCE * 1000)
+    page.goto(f"{studio.url}/user/login/")
+    page.fill("#email", EMAIL)
+    page.fill("#password", PASSWORD)
+    page.click("button[type=submit]")
+    page.wait_for_url(lambda url: "login" not in url, wait_until="commit")
+
+    def next_task():
+        return page.expect_response(lambda reply: "id=next_task" in reply.url)
+
+    with next_task() as first:
+        page.goto(f"{studio.url}/projects/{theirs}/data?labeling=1")
+    task, before = first.value.json(), link.stored().state.version
+    expect(page.get_by_text(task["data"]["text"]).first).to_be_visible()
+    assert task["id"] in [each["task"] for each in studio.admin.ok("GET", "/predictions/", project=theirs)]
+
+    # While it is on the screen, a model is trained, the order is replaced, and the old one's grace runs out.
+    here = [name for name in list(tasks)[:11] if name != task["data"]["id"]][:10]
+    server.admin.label(link.path, here, truth)
+    link.settle(10)
+    with sync.paused(server.services, link.project), server.services.database.write() as connection:
+        stored = links.find(connection, project_id=link.project.id)
+        assert before in stored.state.retired
+        stored.state.retired, stored.state.due_at = dict.fromkeys(stored.state.retired, 0.0), 0.0
+        links.save_state(connection, stored)
+    wait_for(lambda: not link.stored().state.retired, PATIENCE)
+    versions = {each["model_version"] for each in studio.admin.ok("GET", "/predictions/", project=theirs)}
+    assert versions == {link.stored().state.version} != {before}
+
+    heads = [next(name for name in each if name != task["data"]["id"]) for each in link.lists()]
+    page.locator(f"input[name={truth[task['data']['id']]}]").check()
+    with sync.paused(server.services, link.project), next_task() as second:
+        with page.expect_response(lambda reply: "/annotations" in reply.url) as submitted:
+            page.get_by_role("button", name="submit").first.click()
+        assert submitted.value.status == 201
+    assert second.value.json()["data"]["id"] in heads
+    link.agree({name: truth[name] for name in [*here, task["data"]["id"]]})
+    link.disconnect()
+
+
+def test_one_command_makes_a_project_there_which_works_without_a_webhook(server, studio):
+    pool, truth = texts(30)
+    for number, item in enumerate(pool):
+        item["data"] |= {"word count": number or None, "note": "<b>$5 & more</b>"}
+    ours = server.admin.project(pool, classes=("sport", "food", 'R&D <"$5">'))
+    server.admin.label(ours, ["t0", "t1"], truth)
+    name = ours.removeprefix("/projects/")
+    command = [ANNOTATE, "label-studio", "connect", studio.url, "--project", name, "--no-webhook"]
+    done = subprocess.run(
+        command, env={**server.environment, "LABEL_STUDIO_API_KEY": TOKEN}, capture_output=True, text=True
+    )
+    assert "is connected" in done.stdout, done.stderr
+    link = Link(server, name)
+    link.settle()
+    theirs = link.state()["studio_project"]
+    assert studio.admin.ok("GET", f"/projects/{theirs}/")["task_number"] == 28
+    assert studio.admin.ok("GET", "/webhooks/", project=theirs) == []
+    task = studio.admin.next_task(theirs)
+    assert task["data"]["annotate_id"] in [each[0] for each in link.lists() if each]
+    studio.admin.submit(task["id"], 'R&D <"＄5">')
+    link.agree({"t0": "sport", "t1": "food", task["data"]["annotate_id"]: 'R&D <"$5">'})
+    assert server.admin.ok("GET", ours)["counts"]["items"] == 30
+
+    # Our export goes into its import, and its export into ours.
+    link.settle()
+    exported = server.admin.ok("GET", f"{ours}/export?format=label-studio")
+    label_config = studio.admin.ok("GET", f"/projects/{theirs}/")["label_config"]
+    copy = studio.admin.ok("POST", "/projects/", {"title": "Copy", "label_config": label_config})["id"]
+    counts = studio.admin.ok("POST", f"/projects/{copy}/import", exported)
+    assert (counts["task_count"], counts["annotation_count"], counts["prediction_count"]) == (30, 3, 27)
+    file = studio.admin.get(f"/projects/{copy}/export?exportType=JSON&download_all_tasks=true").content
+    back = server.admin.project(classes=("sport", "food", 'R&D <"$5">'))
+    server.admin.post(f"{back}/imports", files={"file": ("tasks.json", file)}).raise_for_status()
+    server.admin.settle(back)
+    rows = [
+        {(r["id"], r["label"], r["data"]["text"]) for r in server.admin.export(each)} for each in (ours, back)
+    ]
+    assert rows[0] == rows[1]
+    link.disconnect()
+
+
+def test_suggestions_come_through_the_ml_backend(server, studio):
+    (pool, truth), person = texts(30), studio.admin
+    label_config = config(choice="multiple").replace('value="food"', 'value="Food news" alias="food"')
+    theirs, tasks = person.project(pool, label_config)
+    link = Link.make(server, studio, theirs, mode="suggest")
+    first = person.next_task(theirs)
+    assert [each["result"] for each in first["predictions"]] == [[]]
+    person.submit(first["id"], "sport", "food")
+    for name in list(tasks)[1:13]:
+        person.submit(tasks[name], truth[name])
+    link.settle(13)
+    assert link.labels()["t0"] == "sport|Food news"
+    task = person.next_task(theirs)
+    assert [each["result"] for each in task["predictions"]] == [result(truth[task["data"]["id"]])]
+    assert len(person.ok("GET", "/webhooks/", project=theirs)) == 1
+
+    # This fires no webhook, and moves no task's time.
+    renaming = {"project": theirs, "old_label": ["sport"], "new_label": ["food"]}
+    assert person.ok("POST", "/labels/bulk", renaming)["annotations_updated"] == 6
+    server.admin.ok("POST", f"{link.path}/label-studio/sync")
+    link.agree(dict.fromkeys(list(tasks)[:13], "Food news") | {"t0": "sport|Food news"})
+    link.disconnect()
+    assert person.ok("GET", "/ml/", project=theirs) == person.ok("GET", "/webhooks/", project=theirs) == []
+    assert not person.ok("GET", f"/projects/{theirs}/")["model_version"]
+
+
+def test_refusals_say_what_to_change(server, studio):
+    theirs, _ = studio.admin.project(texts(2)[0])
+    pictures = config(shown='<Image name="text" value="$text"/>')
+    images, _ = studio.admin.project(texts(2)[0], pictures)
+    studio.stop()
+    studio.start(private_addresses=False)
+    try:
+        for project, token, remedy in (
+            (theirs, TOKEN, "SSRF_PROTECTION_ENABLED=false"),
+            (theirs, "0" * 40, "personal access token"),
+            (theirs, "a.b.c", "personal access token"),
+            (images, TOKEN, "shows no text"),
+            (9999, TOKEN, "has no Label Studio project 9999"),
+        ):
+            asked = {"url": studio.url, "studio_project": project, "token": token, "project": "refused"}
+            reply = server.admin.post("/label-studio/links", json=asked)
+            assert (reply.status_code, remedy in reply.json()["message"]) == (422, True), reply.text
+            assert server.admin.get("/projects/refused").status_code == 404
+    finally:
+        studio.stop()

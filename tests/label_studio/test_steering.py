@@ -1,0 +1,153 @@
+"""The order of tasks, the audit sample, and cleaning up."""
+
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotate_server.label_studio import picks, sending, steering
+from annotate_server.labeling import evidence
+from annotate_server.store import answers, items, projects
+from tests.running import texts
+
+
+@pytest.fixture
+def steered(stand_in, connect):
+    """A link to 300 tasks, their true classes by task id, and the reserve's tasks in the order of the draw."""
+    pool, truth = texts(300)
+    tasks = stand_in.fill(pool)
+    link = connect()
+    link.sync()
+    by_key = sorted(link.read(items.between, 0, 300), key=lambda item: item.key)
+    return link, {tasks[name]: truth[name] for name in tasks}, [tasks[i.id] for i in by_key if i.key < 0.2]
+
+
+def audit_size(link):
+    given, project = link.read(answers.every), link.read(projects.get)
+    draw = link.read(lambda connection, _: evidence.draw_of(connection, project, given))
+    return sum(each.key <= draw.keys.max(initial=0) for each in given)
+
+
+@given(st.integers(0, 40), st.integers(0, 40), st.floats(0, 1), st.floats(0, 1, exclude_max=True))
+def test_a_head_keeps_both_orders_and_the_share(n_drawn, n_others, share, owed):
+    drawn, others = list(range(n_drawn)), dict.fromkeys(range(100, 100 + n_others), "active")
+    head = picks.mixed(drawn, others, share, owed, 20)
+    random = [at for at in head if head[at] == "random"]
+    assert len(head) == min(20, n_drawn + n_others)
+    assert (random, [at for at in head if at >= 100]) == (
+        drawn[: len(random)],
+        [*others][: len(head) - len(random)],
+    )
+    if min(n_drawn, n_others) >= 20:
+        assert abs(len(random) - 20 * share) <= 1 + 1e-9
+
+
+def test_the_share_holds_with_a_new_order_after_every_label_and_a_locked_task(stand_in, steered):
+    link, truth, reserve = steered
+    served = []
+    for _ in range(25):
+        served.append(task := next(task for task in stand_in.order() if task != reserve[0]))
+        stand_in.annotate(task, truth[task])
+        stand_in.project["sampling"] = "Uniform sampling"
+        link.sync()
+    assert 3 <= len(set(served) & set(reserve)) <= 5
+
+
+def test_the_draw_follows_what_is_served_and_passes_one_abandoned_task(stand_in, steered):
+    link, truth, reserve = steered
+    link.admin.ok("PUT", f"{link.path}/random-picks", count=30)
+    link.sync()
+    assert stand_in.order()[:30] == reserve[:30]
+    for done, expected in (reserve[:3], 3), (reserve[4:15], 3), (reserve[15:25], 24):
+        for task in done:
+            stand_in.annotate(task, truth[task])
+        link.sync()
+        assert audit_size(link) == expected
+    assert link.read(projects.get).ordered_random == 6
+
+
+def test_tasks_that_people_choose_dont_move_the_draw(stand_in, steered):
+    link, truth, reserve = steered
+    # Someone sorts by our score and does only the ones about food, again and again.
+    for _ in range(3):
+        for task in stand_in.order():
+            if truth[task] == "food" and task != reserve[0]:
+                stand_in.annotate(task, "food")
+        stand_in.project["model_version"] = ""
+        link.sync()
+    chosen = [task for task in reserve if stand_in.tasks[task]["annotations"]]
+    assert len(chosen) >= 5
+    assert audit_size(link) == 0
+    reached = reserve[: reserve.index(chosen[2])]
+    while rest := [task for task in stand_in.order() if task in reached]:
+        for task in rest:
+            stand_in.annotate(task, truth[task])
+        stand_in.project["model_version"] = ""
+        link.sync()
+    assert len(reached) - 2 <= audit_size(link) <= len(reached)
+
+
+def test_people_here_and_there_get_different_items(stand_in, steered):
+    link, truth, _ = steered
+    first, second = link.admin.user(), link.admin.user()
+
+    def there():
+        return {stand_in.tasks[task]["data"]["id"] for task in stand_in.order()}
+
+    here = set(first.batch(link.path, 20))
+    assert here & there(), "nothing is held back for a Label Studio in which nobody works"
+    stand_in.annotate(len(truth), "food")
+    link.learn()
+    link.sync()
+    assert len(there()) == steering.SMALLEST_HEAD
+    assert not there() & (here | set(second.batch(link.path, 300)))
+    link.admin.ok("DELETE", f"{link.path}/label-studio")
+    assert len(link.admin.user().batch(link.path, 300)) == steering.SMALLEST_HEAD
+
+
+def test_old_scores_go_after_a_grace_and_much_later_if_they_were_shown(stand_in, steered, monkeypatch):
+    link, now = steered[0], time.time
+
+    def versions(later):
+        monkeypatch.setattr(time, "time", lambda: now() + later)
+        link.sync()
+        return list(dict.fromkeys(each["model_version"] for each in stand_in.predictions))
+
+    link.learn()
+    _, second = versions(0)
+    assert versions(steering.GRACE_SECONDS + 1) == [second]
+    stand_in.project["show_collab_predictions"] = True
+    third = versions(1000)[1]
+    assert (stand_in.project["show_collab_predictions"], stand_in.project["model_version"]) == (False, third)
+    assert versions(24 * 3600) == [second, third]
+    assert versions(2000 + steering.SHOWN_GRACE_SECONDS) == [third]
+
+
+def test_scores_that_are_dropped_in_silence_are_a_failure(stand_in, steered):
+    link, before = steered[0], stand_in.order()
+    link.learn()
+    stand_in.interfere = lambda _, path: path.endswith("/predictions") and (201, {"created": 3}, {})
+    assert "only 3 of 50" in link.sync(error=True)["error"]
+    assert stand_in.order() == before
+
+
+def test_a_large_pool_is_sent_as_it_is_picked_and_nothing_twice(idle_server, stand_in, connect, monkeypatch):
+    monkeypatch.setattr(sending, "SENT_AHEAD", 10)
+    name = idle_server.admin.project(texts(400)[0]).removeprefix("/projects/")
+    link = connect(url=stand_in.url, project=name)
+
+    def lose_the_answer(method, path):
+        if path.endswith("/import"):
+            stand_in.interfere = lambda *_: None
+            for item in texts(10)[0]:
+                stand_in.add({"annotate_id": item["id"], **item["data"]})
+            return 502, {}, {}
+        return None
+
+    stand_in.interfere = lose_the_answer
+    link.sync(error=True)
+    link.sync()
+    sent = [task["data"]["annotate_id"] for task in stand_in.tasks.values()]
+    assert len(stand_in.order()) == 50 <= len(set(sent)) == len(sent) <= 60
+    assert link.admin.ok("GET", link.path)["counts"]["items"] == 400
