@@ -13,6 +13,10 @@ Json = dict[str, Any]
 PAGE = 500
 _TIMEOUT = httpx.Timeout(120, connect=5)
 _LONGEST_REASON = 400
+# One list serves for a task and for its annotations.
+_TASK_FIELDS = (
+    "id,created_at,data,annotations,result,was_cancelled,updated_at,created_username,completed_by,lead_time"
+)
 _PROJECT_FIELDS = (
     "id,title,created_at,label_config,sampling,show_collab_predictions,model_version,maximum_annotations"
 )
@@ -102,7 +106,7 @@ class Client:
         if since:
             filters.append(_filter("updated_at", "greater_or_equal", "Datetime", since))
         query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
-        found = self._list("id,created_at,data,annotations", PAGE, query, fields="all")
+        found = self._list(_TASK_FIELDS, PAGE, query, fields="all")
         # The server may cap a page below what was asked for.
         return found["tasks"], bool(found["tasks"]) and found["total"] > len(found["tasks"])
 

@@ -9,7 +9,7 @@ from annotate_server.label_studio import payloads, picks
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
 from annotate_server.label_studio.payloads import Content
-from annotate_server.labeling import items, labels
+from annotate_server.labeling import items, labels, withdrawals
 from annotate_server.labeling.labels import Submission
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Kind
@@ -63,10 +63,10 @@ def _positions(services: Services, project: Project, contents: Mapping[int, Cont
     ids: dict[int, str] = {}
     fresh: dict[str, Content] = {}
     with services.database.read() as connection:
-        for copy in count(1):
+        for attempt in count():
             if not (unplaced := {id_: each for id_, each in contents.items() if id_ not in ids}):
                 break
-            names = {id_: _numbered(each.id, copy) for id_, each in unplaced.items()}
+            names = {id_: _name(each.id, id_, attempt) for id_, each in unplaced.items()}
             taken = stored_items.with_ids(connection, project.id, list(names.values()))
             for id_, name in names.items():
                 row = taken[name].data if name in taken else fresh.setdefault(name, unplaced[id_]).row
@@ -86,8 +86,9 @@ def _positions(services: Services, project: Project, contents: Mapping[int, Cont
     return {id_: placed[name].position for id_, name in ids.items()}
 
 
-def _numbered(name: str, copy: int) -> str:
-    return name if copy == 1 else f"{name[: limits.NAME_CHARACTERS - 10]}~{copy}"
+def _name(wanted: str, task_id: int, attempt: int) -> str:
+    suffix = "" if attempt == 0 else f"~{task_id}" if attempt == 1 else f"~{task_id}.{attempt}"
+    return wanted[: limits.NAME_CHARACTERS - len(suffix)] + suffix
 
 
 def _store(
@@ -118,7 +119,7 @@ def _store(
         labels.record(
             connection, projects.get(connection, project.id), user, submissions, source=SOURCE, leases=leases
         )
-    _open_what_has_a_task(connection, project, positions, {task.position for task in after})
+    _withdraw_with_tasks(connection, project, before, after)
 
 
 def _votes(tasks: Sequence[Task]) -> dict[int, dict[str, Opinion]]:
@@ -150,17 +151,12 @@ def _differences(
             yield person, said
 
 
-def _open_what_has_a_task(
-    connection: Connection, project: Project, positions: Sequence[int], with_task: set[int | None]
+def _withdraw_with_tasks(
+    connection: Connection, project: Project, before: Sequence[Task], after: Sequence[Task]
 ) -> None:
-    """An item whose task was deleted is served no more, unless a task for it comes back."""
-    given = answers.at(connection, project.id, positions)
-    unlabeled = [at for at in positions if at not in given or given[at].class_ids is None]
-    placed = stored_items.at(connection, project.id, unlabeled)
-    opened = [at for at, item in placed.items() if at in with_task and not item.is_open]
-    closed = [at for at, item in placed.items() if at not in with_task and item.is_open]
-    stored_items.set_open(connection, project.id, opened, True)
-    stored_items.set_open(connection, project.id, closed, False)
-    if opened or closed:
-        project = projects.get(connection, project.id)
-        projects.retrain(connection, project, pool_version=project.pool_version + 1)
+    """An item leaves the pool with its last task, unless it was labeled here, and comes back with a new one."""
+    had, has = ({task.position for task in each if task.position is not None} for each in (before, after))
+    given = answers.at(connection, project.id, list(had - has))
+    lost = [at for at in had - has if at not in given or given[at].class_ids is None]
+    for positions, withdrawn in (lost, True), (list(has - had), False):
+        withdrawals.record(connection, projects.get(connection, project.id), positions, withdrawn)

@@ -55,7 +55,11 @@ def opinions(task: Json, config: Config, known: Classes) -> dict[str, Opinion]:
     """Each annotator's newest label, or else their skip. What names no class becomes a skip that says so."""
     found = {}
     for annotation in sorted(task["annotations"], key=lambda each: (not each["was_cancelled"], _time(each))):
-        values = [] if annotation["was_cancelled"] else choices_in(annotation).get(config.control, [])
+        values = (
+            []
+            if annotation["was_cancelled"] or not annotation["result"]
+            else choices_in(annotation).get(config.control, [])
+        )
         names = [config.classes.get(value, value) for value in values]
         comment = None if names or annotation["was_cancelled"] else _NO_CHOICE
         if not all(map(known.lookup, names)):

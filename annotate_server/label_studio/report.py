@@ -69,7 +69,7 @@ def _notes(
     connection: Connection, project: Project, link: Link, totals: studio_tasks.Totals
 ) -> Iterator[tuple[str, str]]:
     state, steers = link.state, link.mode == "steer"
-    if link.config["multiple"]:
+    if link.config["multiple"] and not project.multi_label:
         text = "Every chosen class is stored and exported. The model and its estimates use only answers of one class."
         yield "multiple_choice", text
     if totals.unusable:

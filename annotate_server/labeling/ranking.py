@@ -38,7 +38,7 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
         if len(positions) > CANDIDATES:
             positions = _nominated(plan, pool, positions)
         keys = items.keys_at(connection, project.id, positions.tolist())
-    return np.array([at for at in positions.tolist() if keys.get(at, -1) >= project.reserve], int)
+    return np.array([at for at in positions.tolist() if keys[at] >= project.reserve], int)
 
 
 def _nominated(plan: Plan, pool: Pool, positions: Integers) -> Integers:

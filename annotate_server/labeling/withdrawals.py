@@ -6,6 +6,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.labeling import labels, work
 from annotate_server.labeling.services import Services
 from annotate_server.store import answers, items, projects, withdrawals
+from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
 
 
@@ -18,29 +19,34 @@ def set_withdrawn(services: Services, project: Project, ids: Sequence[str], with
             raise InvalidInput(
                 f'Unknown item "{unknown[0]}": the project "{project.name}" has none with this id.'
             )
-        positions = [item.position for item in named.values()]
-        already = withdrawals.among(connection, project.id, positions)
-        changed = [at for at in positions if (at in already) != withdrawn]
-        if not changed:
-            return 0
-        labeled = {
-            at
-            for at, answer in answers.at(connection, project.id, changed).items()
-            if answer.class_ids is not None
-        }
-        if withdrawn:
-            items.set_open(connection, project.id, changed, False)
-            withdrawals.add(connection, project.id, changed)
-        else:
-            withdrawals.remove(connection, project.id, changed)
-            items.set_open(connection, project.id, [at for at in changed if at not in labeled], True)
-        sign = 1 if withdrawn else -1
-        projects.retrain(
-            connection,
-            project,
-            withdrawn_count=project.withdrawn_count + sign * len(changed),
-            labeled_count=project.labeled_count - sign * len(labeled),
-            pool_version=project.pool_version + 1,
-        )
+        changed = record(connection, project, [item.position for item in named.values()], withdrawn)
     work.wake(services, project.id)
+    return changed
+
+
+def record(connection: Connection, project: Project, positions: Sequence[int], withdrawn: bool) -> int:
+    """As `set_withdrawn`, in the caller's transaction, which has locked the project."""
+    already = withdrawals.among(connection, project.id, positions)
+    changed = [at for at in positions if (at in already) != withdrawn]
+    if not changed:
+        return 0
+    labeled = {
+        at
+        for at, answer in answers.at(connection, project.id, changed).items()
+        if answer.class_ids is not None
+    }
+    if withdrawn:
+        items.set_open(connection, project.id, changed, False)
+        withdrawals.add(connection, project.id, changed)
+    else:
+        withdrawals.remove(connection, project.id, changed)
+        items.set_open(connection, project.id, [at for at in changed if at not in labeled], True)
+    sign = 1 if withdrawn else -1
+    projects.retrain(
+        connection,
+        project,
+        withdrawn_count=project.withdrawn_count + sign * len(changed),
+        labeled_count=project.labeled_count - sign * len(labeled),
+        pool_version=project.pool_version + 1,
+    )
     return len(changed)

@@ -73,10 +73,9 @@ def unanswered(
 
 
 def keys_at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, float]:
-    """The keys of those of the items that are open."""
-    query = select(items.c.position, items.c.key, items.c.is_open).where(_IN_PROJECT, _AT_POSITIONS)
+    query = select(items.c.position, items.c.key).where(_IN_PROJECT, _AT_POSITIONS)
     parts = ({"project": project_id, "values": part} for part in chunks(positions))
-    return {at: key for values in parts for at, key, is_open in connection.execute(query, values) if is_open}
+    return {position: key for values in parts for position, key in connection.execute(query, values)}
 
 
 def between(connection: Connection, project_id: int, start: int, stop: int) -> list[Item]:

@@ -22,7 +22,8 @@ class Linked:
         asked = {"url": f"{studio.url}/projects/7/data?tab=2", "token": studio.token, **options}
         self.name = self.admin.ok("POST", "/label-studio/links", **asked)["project"]
         self.path, self.id = f"/projects/{self.name}", projects.named(self.services, self.name).id
-        self.admin.ok("PATCH", self.path, model="logistic", strategy="margin")
+        if not self.admin.ok("GET", self.path).get("multi_label"):
+            self.admin.ok("PATCH", self.path, model="logistic", strategy="margin")
 
     def sync(self, error=False):
         sync.run(self.services, self.id)

@@ -138,7 +138,7 @@ def test_a_project_has_one_link_and_keeps_its_own_items(idle_server, stand_in, m
     assert "None of Label Studio's choices" in refusal(stand_in, other)
     link = connect(project=ours.split("/")[-1])
     assert [note["cause"] for note in link.sync()["notes"]] == ["items_without_tasks"]
-    assert [row["id"] for row in admin.export(ours)] == ["t0", "t1", "t2", "t3", "t4", "t5", "t4~2"]
+    assert [row["id"] for row in admin.export(ours)] == ["t0", "t1", "t2", "t3", "t4", "t5", "t4~5"]
     assert "Disconnect it first" in refusal(stand_in, other)
     assert "Disconnect it first" in refusal(make_stand_in(), ours)
 

@@ -121,12 +121,12 @@ def test_a_deleted_task_is_served_no_more_until_it_comes_back(stand_in, connect)
     del stand_in.tasks[tasks["t0"]], stand_in.tasks[tasks["t1"]], stand_in.tasks[tasks["t2"]]
     link.sync()
     assert link.labels() == {"t1": "food"}
-    assert [entry["action"] for entry in link.history("t0")] == ["label", "undo"]
+    assert [row["id"] for row in link.admin.export(link.path)] == ["t1", "t3"]
     assert link.admin.batch(link.path) == ["t3"]
     stand_in.fill(pool[2:3])
     link.sync()
     assert sorted(link.admin.batch(link.path)) == ["t2", "t3"]
-    assert link.admin.ok("GET", link.path)["counts"] == {"items": 4, "labeled": 1}
+    assert link.admin.ok("GET", link.path)["counts"] == {"items": 3, "labeled": 1}
 
 
 def test_what_cant_be_used_is_told_and_stops_nothing(stand_in, connect):
@@ -143,14 +143,27 @@ def test_what_cant_be_used_is_told_and_stops_nothing(stand_in, connect):
     assert link.admin.export(link.path)[-1]["data"] == {"text": "half ? and "}
 
 
-def test_several_choices_are_kept_and_only_single_ones_are_learned_from(stand_in, connect):
+def test_multiple_choice_makes_a_multi_label_project(stand_in, connect):
+    stand_in.project["label_config"] = config(choice="multiple")
+    tasks = stand_in.fill(texts(3)[0])
+    stand_in.annotate(tasks["t0"], "food", "sport")
+    stand_in.annotate(tasks["t1"])
+    stand_in.annotate(tasks["t2"], skip=True)
+    link = connect()
+    assert link.sync()["notes"] == []
+    assert [row["label"] for row in link.admin.export(link.path)] == [["sport", "food"], [], None]
+
+
+def test_a_single_label_project_keeps_several_choices_and_learns_from_single_ones(
+    idle_server, stand_in, connect
+):
     stand_in.project["label_config"] = config(choice="multiple")
     pool, truth = texts(12)
     tasks = stand_in.fill(pool)
     for name in list(tasks)[:6]:
         stand_in.annotate(tasks[name], truth[name])
     stand_in.annotate(tasks["t6"], "food", "sport")
-    link = connect()
+    link = connect(project=idle_server.admin.project().removeprefix("/projects/"))
     assert link.sync()["notes"][0]["cause"] == "multiple_choice"
     link.learn()
     state = link.admin.ok("GET", link.path)

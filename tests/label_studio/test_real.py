@@ -39,6 +39,7 @@ class Link:
 
         def is_settled():
             project, state = self.admin.ok("GET", self.path), self.state()
+            assert "not understood" not in state["summary"], self.server.log.read_text()
             counted = labeled in (None, project["counts"]["labeled"])
             return counted and not (
                 project["learning"]["busy"] or state["error"] or any(state["behind"].values())
@@ -245,7 +246,8 @@ def test_suggestions_come_through_the_ml_backend(server, studio):
     (pool, truth), person = texts(30), studio.admin
     label_config = config(choice="multiple").replace('value="food"', 'value="Food news" alias="food"')
     theirs, tasks = person.project(pool, label_config)
-    link = Link.make(server, studio, theirs, mode="suggest")
+    ours = server.admin.project(classes=("sport", "Food news"), random_share=0).removeprefix("/projects/")
+    link = Link.make(server, studio, theirs, mode="suggest", project=ours)
     first = person.next_task(theirs)
     assert [each["result"] for each in first["predictions"]] == [[]]
     person.submit(first["id"], "sport", "food")
