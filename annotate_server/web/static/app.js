@@ -62,7 +62,12 @@ async function currentView(signal) {
 const home = () => h("a.button", { href: "#/" }, "All projects");
 
 const failure = (error) =>
-  emptyState("This page can't be shown", error.message, button("Try again", () => location.reload()), home());
+  emptyState(
+    "This page can't be shown",
+    error.message,
+    button("Try again", () => location.reload()),
+    home(),
+  );
 
 addEventListener("hashchange", navigate);
 navigate();

@@ -15,7 +15,13 @@ export default async function projectsView() {
     return emptyState("No projects yet", advice, create);
   }
   projects.sort((a, b) => a.archived - b.archived || a.name.localeCompare(b.name));
-  return [pageHead("Projects", null, create), h("ul.tiles", projects.map((each) => tile(each, isAdmin)))];
+  return [
+    pageHead("Projects", null, create),
+    h(
+      "ul.tiles",
+      projects.map((each) => tile(each, isAdmin)),
+    ),
+  ];
 }
 
 function tile({ name: title, archived, classes, counts, learning }, isAdmin) {
@@ -27,7 +33,10 @@ function tile({ name: title, archived, classes, counts, learning }, isAdmin) {
       archived ? badge("Archived") : isAdmin && learning.error && badge("Needs attention", "bad"),
     ),
     progress(counts.labeled, counts.items, "Items labeled"),
-    h("p.muted", `${number(counts.labeled)} of ${count(counts.items, "item")} labeled · ${count(classes.length, "class", "classes")}`),
+    h(
+      "p.muted",
+      `${number(counts.labeled)} of ${count(counts.items, "item")} labeled · ${count(classes.length, "class", "classes")}`,
+    ),
     h(
       "div.row",
       !archived && h("a.button", { href: projectLink(title, "label") }, "Label"),

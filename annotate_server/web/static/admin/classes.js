@@ -25,7 +25,9 @@ export default async function classesView({ path }) {
 
   function merge(each, classes) {
     const others = classes.filter((other) => other.id !== each.id && !other.retired && !other.merged_into);
-    const into = select([["", "Choose a class"], ...others.map((other) => [other.id, other.name])], "", { required: true });
+    const into = select([["", "Choose a class"], ...others.map((other) => [other.id, other.name])], "", {
+      required: true,
+    });
     ask({
       title: ["Merge ", name(each.name)],
       content: [
@@ -41,7 +43,10 @@ export default async function classesView({ path }) {
   function retire(each) {
     ask({
       title: ["Retire ", name(each.name)],
-      content: h("p", "Annotators can no longer choose it, and the model stops learning it. Its labels are kept and exported, and you can restore it."),
+      content: h(
+        "p",
+        "Annotators can no longer choose it, and the model stops learning it. Its labels are kept and exported, and you can restore it.",
+      ),
       confirm: "Retire",
       action: () => apply(api.patch(route(each), { retired: true })),
     });
@@ -68,7 +73,15 @@ export default async function classesView({ path }) {
     return table("Classes", columns, classes);
   });
   await apply(api.get(`${path}/classes`));
-  return [pageHead("Classes", "No change here erases a label.", button("Add a class", () => edit(null), "primary")), list];
+  return [
+    pageHead(
+      "Classes",
+      "No change here erases a label.",
+      button("Add a class", () => edit(null), "primary"),
+    ),
+    list,
+  ];
 }
 
-const fate = ({ merged_into, retired }) => (merged_into ? badge(["Merged into ", name(merged_into)]) : retired && badge("Retired"));
+const fate = ({ merged_into, retired }) =>
+  merged_into ? badge(["Merged into ", name(merged_into)]) : retired && badge("Retired");

@@ -9,7 +9,13 @@ import { poll } from "../core/polling.js";
 import { readingReport } from "./preview.js";
 import { Upload } from "./upload.js";
 
-const FORMATS = [["csv", "CSV"], ["xlsx", "Excel"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"], ["label-studio", "Label Studio JSON"]];
+const FORMATS = [
+  ["csv", "CSV"],
+  ["xlsx", "Excel"],
+  ["jsonl", "JSON Lines"],
+  ["parquet", "Parquet"],
+  ["label-studio", "Label Studio JSON"],
+];
 const STATES = { running: ["Importing", "accent"], done: ["Imported", "good"], failed: ["Failed", "bad"] };
 
 export default async function dataView({ project, path, query, signal }) {
@@ -20,7 +26,11 @@ export default async function dataView({ project, path, query, signal }) {
   const exporting = exportCard(path, query);
   const adding = !project.archived && addCard(path, load, signal);
   const order = query.has("accuracy") ? [exporting, list, adding] : [list, adding, exporting];
-  return h("div.stack", pageHead("Data", "Add items at any time, also while people label. Take out labels and predictions."), order);
+  return h(
+    "div.stack",
+    pageHead("Data", "Add items at any time, also while people label. Take out labels and predictions."),
+    order,
+  );
 }
 
 function importList(project, imports) {
@@ -29,13 +39,17 @@ function importList(project, imports) {
     return h(
       "li.stack",
       h("div.row.spread", h("strong", name(each.file_name)), status(...STATES[each.state])),
-      each.state === "running" && progress(each.rows === null ? null : each.added + each.existing, each.rows, `Import of ${each.file_name}`),
+      each.state === "running" &&
+        progress(each.rows === null ? null : each.added + each.existing, each.rows, `Import of ${each.file_name}`),
       each.state === "failed" ? notice(each.message, "bad") : h("p.muted", each.message),
       notes.length > 0 && h("details", h("summary", "Notes on this file"), h("div.stack", notes)),
     );
   };
   const canStart = !project.archived && imports.some((each) => each.added);
-  const next = [h("a.button", { href: "#/people" }, "Invite annotators"), h("a.button.primary", { href: projectLink(project.name, "label") }, "Start labeling")];
+  const next = [
+    h("a.button", { href: "#/people" }, "Invite annotators"),
+    h("a.button.primary", { href: projectLink(project.name, "label") }, "Start labeling"),
+  ];
   return [h("div.row.spread", h("h2", "Imports"), canStart && h("div.row", next)), h("ul.entries", imports.map(entry))];
 }
 
@@ -62,10 +76,21 @@ function exportCard(path, query) {
   const format = select(FORMATS, "csv");
   const history = checkbox(false);
   const wanted = query.has("accuracy") ? Math.round(query.get("accuracy") * 1000) / 10 : null;
-  const accuracy = input({ type: "number", min: 1, max: 99.9, step: "any", value: wanted, placeholder: "Predict every item" });
+  const accuracy = input({
+    type: "number",
+    min: 1,
+    max: 99.9,
+    step: "any",
+    value: wanted,
+    placeholder: "Predict every item",
+  });
 
   async function download() {
-    const options = { format: format.value, history: history.checked || null, accuracy: accuracy.value && accuracy.value / 100 };
+    const options = {
+      format: format.value,
+      history: history.checked || null,
+      accuracy: accuracy.value && accuracy.value / 100,
+    };
     // The browser streams the download by itself and would hide a refusal, so that is looked for first.
     const { cutoff, summary } = await api.get(`${path}/decisions/automation`, { accuracy: options.accuracy });
     if (options.accuracy && cutoff === null) throw new ApiError(409, summary);
@@ -80,7 +105,11 @@ function exportCard(path, query) {
       h(
         "div.columns.narrow",
         field("Format", format),
-        field("Accuracy that you need, in percent", accuracy, "Optional. Only predictions that the audit sample vouches for are included."),
+        field(
+          "Accuracy that you need, in percent",
+          accuracy,
+          "Optional. Only predictions that the audit sample vouches for are included.",
+        ),
       ),
       h("div.row.spread", option("Include each item's history", history), submit("Download")),
     ),

@@ -10,7 +10,13 @@ import { fill, h, name } from "../core/dom.js";
 import { moment, NONE } from "../core/format.js";
 import { outbox } from "../core/outbox.js";
 
-const PICKS = { random: "At random", active: "By the strategy", unranked: "Before a ranking", search: "By a search", none: NONE };
+const PICKS = {
+  random: "At random",
+  active: "By the strategy",
+  unranked: "Before a ranking",
+  search: "By a search",
+  none: NONE,
+};
 const ACTIONS = { skip: ["Skipped"], undo: ["Undone"], flag: ["Flagged", "warn"] };
 
 const COLUMNS = [
@@ -49,7 +55,11 @@ export async function openItem(project, item, onLabel) {
     !project.archived && picker.element,
     h("h3", "History"),
     log,
-    !project.archived && h("div.row", button(item.withdrawn ? "Put back in the pool" : "Withdraw from the pool", toggleWithdrawn, "small")),
+    !project.archived &&
+      h(
+        "div.row",
+        button(item.withdrawn ? "Put back in the pool" : "Withdraw from the pool", toggleWithdrawn, "small"),
+      ),
   );
   dialog.addEventListener("keydown", (event) => {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);

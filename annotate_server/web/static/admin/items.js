@@ -10,19 +10,36 @@ import { projectLink } from "../core/links.js";
 import { openItem } from "./item-dialog.js";
 
 const PAGE = 50;
-const STATES = [["labeled", "Labeled"], ["unlabeled", "Unlabeled"], ["skipped", "Skipped"], ["flagged", "Flagged"], ["withdrawn", "Withdrawn"]];
+const STATES = [
+  ["labeled", "Labeled"],
+  ["unlabeled", "Unlabeled"],
+  ["skipped", "Skipped"],
+  ["flagged", "Flagged"],
+  ["withdrawn", "Withdrawn"],
+];
 
 export default async function itemsView({ project, path, query, signal }) {
   const { annotators } = await api.get(`${path}/activity`);
-  const among = (key, options) => select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
+  const among = (key, options) =>
+    select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
   const filters = h(
     "form.filters",
     { role: "search", onsubmit: search },
-    h("div.inline", field("Search", input({ type: "search", name: "q", value: query.get("q"), maxlength: 1000 })), submit("Search")),
+    h(
+      "div.inline",
+      field("Search", input({ type: "search", name: "q", value: query.get("q"), maxlength: 1000 })),
+      submit("Search"),
+    ),
     field("State", among("state", STATES)),
     field("Label", among("label", project.classes)),
     field("Prediction", among("prediction", project.classes)),
-    field("Annotator", among("annotator", annotators.map((each) => each.name))),
+    field(
+      "Annotator",
+      among(
+        "annotator",
+        annotators.map((each) => each.name),
+      ),
+    ),
   );
   let found;
   const draw = () => list.show(found.items.map(({ id, label, withdrawn }) => [id, label, withdrawn]));
@@ -43,14 +60,21 @@ export default async function itemsView({ project, path, query, signal }) {
     fill(outcome, "Searching…");
     try {
       while (mine.after !== null && mine.items.length < goal) {
-        const page = await api.get(`${path}/items`, { ...mine.wanted, after: mine.after, limit: goal - mine.items.length });
+        const page = await api.get(`${path}/items`, {
+          ...mine.wanted,
+          after: mine.after,
+          limit: goal - mine.items.length,
+        });
         if (mine !== found || signal.aborted) return;
         mine.items.push(...page.items);
         mine.after = page.next;
         draw();
       }
       const shown = count(mine.items.length, "item");
-      fill(outcome, mine.after !== null ? `The first ${shown}.` : mine.items.length ? `${shown} in all.` : "No item matches.");
+      fill(
+        outcome,
+        mine.after !== null ? `The first ${shown}.` : mine.items.length ? `${shown} in all.` : "No item matches.",
+      );
     } catch (error) {
       if (mine === found) fill(outcome, error.message);
     }
@@ -59,13 +83,17 @@ export default async function itemsView({ project, path, query, signal }) {
 
   search();
   return [
-    pageHead("Items", "Open an item to label it or to see its history. To seed a rare class, search for its typical words."),
+    pageHead(
+      "Items",
+      "Open an item to label it or to see its history. To seed a rare class, search for its typical words.",
+    ),
     h("section.card.stack.records", filters, list, h("div.row.spread", outcome, more)),
   ];
 }
 
 function columns(project, onLabel) {
-  const opener = (item) => h("button.opener", { type: "button", onclick: () => openItem(project, item, onLabel) }, excerpt(item.data));
+  const opener = (item) =>
+    h("button.opener", { type: "button", onclick: () => openItem(project, item, onLabel) }, excerpt(item.data));
   const state = ({ label, skipped, flagged, withdrawn }) => [
     label !== null && badge(name(label), "accent"),
     skipped && [" ", badge("Skipped")],

@@ -10,12 +10,14 @@ import { moment, number } from "../core/format.js";
 import { poll } from "../core/polling.js";
 
 const PAGE = 25;
-const INTRO = "The latest version gives the predictions and exports, unless you pin another. Only recent and pinned versions keep their file.";
+const INTRO =
+  "The latest version gives the predictions and exports, unless you pin another. Only recent and pinned versions keep their file.";
 
 export default async function modelsView({ path, signal }) {
   // Where each page on the way to this one began.
   const starts = [null];
-  const load = async () => view.show(await api.get(`${path}/models`, { before: starts.at(-1), limit: PAGE }), starts.length);
+  const load = async () =>
+    view.show(await api.get(`${path}/models`, { before: starts.at(-1), limit: PAGE }), starts.length);
 
   async function pin(version) {
     const route = `${path}/models/pinned`;
@@ -24,15 +26,24 @@ export default async function modelsView({ path, signal }) {
   }
 
   function actions({ version, available, pinned }) {
-    const download = { href: address(`${path}/models/${version}/file`), download: true, "aria-label": `Download version ${version}` };
-    return available && [
-      !pinned && button("Pin", () => pin(version), "small", { "aria-label": `Pin version ${version}` }),
-      h("a.button.small", download, "Download"),
-    ];
+    const download = {
+      href: address(`${path}/models/${version}/file`),
+      download: true,
+      "aria-label": `Download version ${version}`,
+    };
+    return (
+      available && [
+        !pinned && button("Pin", () => pin(version), "small", { "aria-label": `Pin version ${version}` }),
+        h("a.button.small", download, "Download"),
+      ]
+    );
   }
 
   const columns = [
-    { title: "Version", cell: (row) => [h("strong", row.version), " ", row.served && badge(row.pinned ? "Pinned" : "In use", "accent")] },
+    {
+      title: "Version",
+      cell: (row) => [h("strong", row.version), " ", row.served && badge(row.pinned ? "Pinned" : "In use", "accent")],
+    },
     { title: "Trained", cell: (row) => moment(row.created_at) },
     { title: "Labels", cell: (row) => number(row.labels_used), kind: "number" },
     ...Object.keys(MEASURES).map((measure) => estimateColumn(measure, (row) => row.estimates)),
@@ -46,7 +57,15 @@ export default async function modelsView({ path, signal }) {
     const held = `Version ${pinned} is pinned. Training goes on, but predictions come from this version.`;
     return [
       pageHead("Models", INTRO),
-      pinned && notice(h("div.row.spread", held, button("Unpin", () => pin(null), "small")), "accent"),
+      pinned &&
+        notice(
+          h(
+            "div.row.spread",
+            held,
+            button("Unpin", () => pin(null), "small"),
+          ),
+          "accent",
+        ),
       h("section.card.records", table("Model versions", columns, versions)),
       h(
         "div.row.end",

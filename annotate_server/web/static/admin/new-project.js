@@ -18,8 +18,12 @@ export default function newProjectView({ signal }) {
   function propose(preview) {
     if (!preview) return;
     const names = preview.labels.map((label) => label.name).sort(new Intl.Collator([], { numeric: true }).compare);
-    for (const [control, value] of [[title, nameOf(upload.file)], [classes, names.join("\n")]]) {
-      if (!control.value || control.value === control.dataset.proposed) control.value = control.dataset.proposed = value;
+    for (const [control, value] of [
+      [title, nameOf(upload.file)],
+      [classes, names.join("\n")],
+    ]) {
+      if (!control.value || control.value === control.dataset.proposed)
+        control.value = control.dataset.proposed = value;
     }
   }
 
@@ -29,13 +33,18 @@ export default function newProjectView({ signal }) {
     const { name } = await api.post("projects", body);
     // The project exists now, so a failed upload is tried again from its own page.
     if (upload.file) {
-      await upload.send(projectPath(name), { add_classes: true }).catch((error) => toast(`The file was not imported. ${error.message}`, "bad"));
+      await upload
+        .send(projectPath(name), { add_classes: true })
+        .catch((error) => toast(`The file was not imported. ${error.message}`, "bad"));
     }
     go(projectLink(name, "data"));
   }
 
   return [
-    pageHead("New project", "Each row of your file becomes an item to label. You can also start empty, and add items later."),
+    pageHead(
+      "New project",
+      "Each row of your file becomes an item to label. You can also start empty, and add items later.",
+    ),
     form(
       create,
       card("1. The file", upload.element),
@@ -55,10 +64,18 @@ export default function newProjectView({ signal }) {
 
 function nameOf(file) {
   const stem = file.name.replace(/(\.\w+)?(\.gz)?$/i, "");
-  return stem.replace(/[^\p{L}\p{N}_.\- ]+/gu, "-").replace(/^[.\- ]+/, "").slice(0, 80).replace(/[\- ]+$/, "");
+  return stem
+    .replace(/[^\p{L}\p{N}_.\- ]+/gu, "-")
+    .replace(/^[.\- ]+/, "")
+    .slice(0, 80)
+    .replace(/[\- ]+$/, "");
 }
 
 /** A single line can't be a single class, so its commas separate. */
 function classList(text) {
-  return text.trim().split(text.trim().includes("\n") ? "\n" : ",").map((each) => each.trim()).filter(Boolean);
+  return text
+    .trim()
+    .split(text.trim().includes("\n") ? "\n" : ",")
+    .map((each) => each.trim())
+    .filter(Boolean);
 }

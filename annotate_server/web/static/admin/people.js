@@ -8,7 +8,10 @@ import { fill, h, live, name } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { signInLink } from "../core/links.js";
 
-const ROLES = [["annotator", "Annotator"], ["admin", "Admin"]];
+const ROLES = [
+  ["annotator", "Annotator"],
+  ["admin", "Admin"],
+];
 const LOOPBACK = /^(localhost|127\.|\[::1\])/;
 
 export default async function peopleView() {
@@ -30,7 +33,10 @@ export default async function peopleView() {
   function revoke(user) {
     ask({
       title: ["Revoke the access of ", name(user.name)],
-      content: h("p", "Their links, tokens and sessions end at once. Their labels stay, and a new link lets them back in."),
+      content: h(
+        "p",
+        "Their links, tokens and sessions end at once. Their labels stay, and a new link lets them back in.",
+      ),
       confirm: "Revoke",
       danger: true,
       action: () => api.delete(`users/${user.id}/access`).then(load),
@@ -39,7 +45,9 @@ export default async function peopleView() {
 
   const actions = (user) => [
     button("New link", () => invite(user), "small", { "aria-label": `New link for ${user.name}` }),
-    user.active && user.name !== session.user.name && button("Revoke", () => revoke(user), "small", { "aria-label": `Revoke ${user.name}` }),
+    user.active &&
+      user.name !== session.user.name &&
+      button("Revoke", () => revoke(user), "small", { "aria-label": `Revoke ${user.name}` }),
   ];
   const columns = [
     { title: "Name", cell: (user) => h("strong", name(user.name)) },
@@ -52,7 +60,10 @@ export default async function peopleView() {
   await load();
   return [
     pageHead("People", "Annotators can label every project that lists no members. Admins can do everything."),
-    card("Invite someone", form(add, h("div.inline", field("Name", newName), field("Role", role), submit("Make a link")))),
+    card(
+      "Invite someone",
+      form(add, h("div.inline", field("Name", newName), field("Role", role), submit("Make a link"))),
+    ),
     list,
   ];
 }
@@ -69,9 +80,18 @@ function showLink(user, { token, expires_at }) {
   }
   openDialog(
     ["Send this link to ", name(user.name)],
-    field("Sign-in link", link, `Whoever has it can sign in under this name, until ${moment(expires_at)}. It is shown only now.`),
+    field(
+      "Sign-in link",
+      link,
+      `Whoever has it can sign in under this name, until ${moment(expires_at)}. It is shown only now.`,
+    ),
     LOOPBACK.test(location.hostname) &&
-      h("p.hint", "This address works only on this machine. For others, start the server with ", h("code", "--host"), " and open this page at the address that they use."),
+      h(
+        "p.hint",
+        "This address works only on this machine. For others, start the server with ",
+        h("code", "--host"),
+        " and open this page at the address that they use.",
+      ),
     h("div.row.end", copied, button("Copy the link", copy, "primary")),
   );
 }

@@ -8,15 +8,25 @@ import { count, number } from "../core/format.js";
 const ROWS = 5;
 const COLUMNS = 100;
 const LEFT_OUT = "left out";
-const KINDS = [["text", "Text"], ["number", "Number"], ["category", "Category"], ["shown", "Show, don't learn"], [LEFT_OUT, "Leave out"]];
+const KINDS = [
+  ["text", "Text"],
+  ["number", "Number"],
+  ["category", "Category"],
+  ["shown", "Show, don't learn"],
+  [LEFT_OUT, "Leave out"],
+];
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs" };
 
 /** How a file was read, and what there is to say about it: for a preview, or for an import's report. */
 export function readingReport({ reading, advice }) {
   const passed = reading.passed_over.map(
-    ({ reason, count: rows, rows: first }) => `Passed over ${count(rows, "row")} (${first.join(", ")}${rows > first.length ? ", …" : ""}): ${reason}`,
+    ({ reason, count: rows, rows: first }) =>
+      `Passed over ${count(rows, "row")} (${first.join(", ")}${rows > first.length ? ", …" : ""}): ${reason}`,
   );
-  return [[...passed, ...reading.notes].map((text) => notice(text)), advice.map(({ message }) => notice(message, "warn"))];
+  return [
+    [...passed, ...reading.notes].map((text) => notice(text)),
+    advice.map(({ message }) => notice(message, "warn")),
+  ];
 }
 
 export function previewSummary(preview) {
@@ -50,25 +60,42 @@ export function previewTable({ columns, items, reading }, { options, kinds, set 
   function use(column, kind) {
     if (kind !== LEFT_OUT) kinds.set(column, kind);
     if (kind === LEFT_OUT) set("skip_columns", [...leftOut, column]);
-    else if (leftOut.includes(column)) set("skip_columns", leftOut.filter((each) => each !== column));
+    else if (leftOut.includes(column))
+      set(
+        "skip_columns",
+        leftOut.filter((each) => each !== column),
+      );
   }
 
   const chooser = (column, kind) => {
-    const attributes = { name: `use of ${column}`, "aria-label": `Use of ${column}`, onchange: ({ target }) => use(column, target.value) };
+    const attributes = {
+      name: `use of ${column}`,
+      "aria-label": `Use of ${column}`,
+      onchange: ({ target }) => use(column, target.value),
+    };
     return select(kind ? KINDS : [["", "Automatic"], ...KINDS], kind ?? "", attributes);
   };
   const shown = [
-    ...columns.slice(0, COLUMNS).map(({ name: title, suggested_kind }) => ({
-      title,
-      use: chooser(title, kinds.get(title) ?? suggested_kind),
-      of: (item) => item.data[title],
-    })),
+    ...columns
+      .slice(0, COLUMNS)
+      .map(({ name: title, suggested_kind }) => ({
+        title,
+        use: chooser(title, kinds.get(title) ?? suggested_kind),
+        of: (item) => item.data[title],
+      })),
     reading.label_column && { title: reading.label_column, use: h("p.role", "Label"), of: (item) => item.label },
     reading.id_column && { title: reading.id_column, use: h("p.role", "Id"), of: (item) => item.id },
     ...leftOut.map((title) => ({ title, use: chooser(title, LEFT_OUT), of: () => "" })),
   ].filter(Boolean);
-  const head = h("tr", shown.map(({ title, use: control }) => h("th", { scope: "col" }, h("p", name(title)), control)));
-  const line = (item) => h("tr", shown.map(({ of }) => h("td", h("span.excerpt", { dir: "auto" }, String(of(item) ?? "").slice(0, 300)))));
+  const head = h(
+    "tr",
+    shown.map(({ title, use: control }) => h("th", { scope: "col" }, h("p", name(title)), control)),
+  );
+  const line = (item) =>
+    h(
+      "tr",
+      shown.map(({ of }) => h("td", h("span.excerpt", { dir: "auto" }, String(of(item) ?? "").slice(0, 300)))),
+    );
   return [
     scroller("The first rows", h("table.preview", h("thead", head), h("tbody", items.slice(0, ROWS).map(line)))),
     columns.length > COLUMNS && h("p.hint", `${count(columns.length - COLUMNS, "more column")} will be imported too.`),

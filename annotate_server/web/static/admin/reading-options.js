@@ -3,10 +3,32 @@
 import { field, input, select } from "../components/controls.js";
 import { fill, h } from "../core/dom.js";
 
-const FORMATS = [["csv", "CSV or TSV"], ["xlsx", "Excel"], ["json", "JSON"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"], ["text", "One item a line"], ["zip", "Zip"]];
-const DELIMITERS = [[",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["|", "Vertical bar"], [" ", "Space"], ["none", "None: one column"]];
-const QUOTES = [["true", "Enclose cells"], ["false", "Are ordinary characters"]];
-const DECIMALS = [["point", "Point: 1,234.5"], ["comma", "Comma: 1.234,5"], ["keep", "Keep as typed"]];
+const FORMATS = [
+  ["csv", "CSV or TSV"],
+  ["xlsx", "Excel"],
+  ["json", "JSON"],
+  ["jsonl", "JSON Lines"],
+  ["parquet", "Parquet"],
+  ["text", "One item a line"],
+  ["zip", "Zip"],
+];
+const DELIMITERS = [
+  [",", "Comma"],
+  [";", "Semicolon"],
+  ["tab", "Tab"],
+  ["|", "Vertical bar"],
+  [" ", "Space"],
+  ["none", "None: one column"],
+];
+const QUOTES = [
+  ["true", "Enclose cells"],
+  ["false", "Are ordinary characters"],
+];
+const DECIMALS = [
+  ["point", "Point: 1,234.5"],
+  ["comma", "Comma: 1.234,5"],
+  ["keep", "Keep as typed"],
+];
 
 const choice = (options) => select([["", "Automatic"], ...options], "");
 const typed = (attributes) => input({ placeholder: "Automatic", ...attributes });
@@ -27,7 +49,8 @@ export function readingOptions(set) {
     ["label_column", "Label column's name", typed()],
   ];
   const fields = options.map(([option, label, control, example]) => {
-    const value = () => (option === "skip_rows" ? control.value.split(/[\s,]+/).filter(Boolean) : control.value || null);
+    const value = () =>
+      option === "skip_rows" ? control.value.split(/[\s,]+/).filter(Boolean) : control.value || null;
     control.addEventListener("change", () => set(option, value()));
     // Enter applies the option, and doesn't send the form around it.
     control.addEventListener("keydown", (event) => {
@@ -50,7 +73,11 @@ export function readingOptions(set) {
       element.open ||= !reading;
       // With a preview, columns are chosen from its lists.
       fields.slice(-2).forEach((each) => (each.hidden = Boolean(reading)));
-      if (reading) fill(sheets, reading.sheets.map((sheet) => h("option", { value: sheet })));
+      if (reading)
+        fill(
+          sheets,
+          reading.sheets.map((sheet) => h("option", { value: sheet })),
+        );
     },
   };
 }

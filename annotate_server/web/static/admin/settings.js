@@ -27,7 +27,12 @@ export default async function settingsView({ project, path }) {
   }
 
   const sections = [annotating(project), learning(project, methods), goal(project), members(project, users)];
-  return h("div.stack.slim", pageHead("Settings", "Changes take effect at once, and keep every label."), sections.map(section), ending(project, path));
+  return h(
+    "div.stack.slim",
+    pageHead("Settings", "Changes take effect at once, and keep every label."),
+    sections.map(section),
+    ending(project, path),
+  );
 }
 
 const numeric = (value, min, max, more) => input({ type: "number", value, min, max, required: true, ...more });
@@ -36,12 +41,19 @@ const tidy = (value) => Number(value.toPrecision(10));
 function annotating(project) {
   const guidelines = textarea({ value: project.guidelines, rows: 6, maxlength: 100_000 });
   const suggestions = checkbox(project.suggestions);
-  const [size, lease] = [numeric(project.batch_size, 1, 1000), numeric(tidy(project.lease_seconds / 60), 0, 10_080, { step: "any" })];
+  const [size, lease] = [
+    numeric(project.batch_size, 1, 1000),
+    numeric(tidy(project.lease_seconds / 60), 0, 10_080, { step: "any" }),
+  ];
   return {
     title: "Annotating",
     content: [
       field("Guidelines", guidelines, "Shown beside every item, as plain text."),
-      option("Show the model's suggestion", suggestions, "Faster, but people tend to follow it. Audit items never get one, so the estimates stay honest."),
+      option(
+        "Show the model's suggestion",
+        suggestions,
+        "Faster, but people tend to follow it. Audit items never get one, so the estimates stay honest.",
+      ),
       h(
         "div.columns.narrow",
         field("Batch size", size, "The model learns again after each batch."),
@@ -69,7 +81,8 @@ function learning(project, methods) {
   const [model, modelField] = method("Model", methods.models, project.model);
   const [strategy, strategyField] = method("Strategy", methods.strategies, project.strategy);
   const share = numeric(tidy(project.random_share * 100), 0, 100, { step: "any" });
-  const hint = "Random picks form the audit sample. More narrow the estimates sooner; fewer teach the model faster. At 0 there are no estimates.";
+  const hint =
+    "Random picks form the audit sample. More narrow the estimates sooner; fewer teach the model faster. At 0 there are no estimates.";
   return {
     title: "Learning",
     content: [h("div.columns.narrow", modelField, strategyField), field("Random share, in percent", share, hint)],
@@ -81,7 +94,10 @@ function goal(project) {
   const measure = select([["", "The model's own choice"], ...measureOptions], project.measure ?? "");
   const positive = select([["", "Automatic"], ...project.classes], project.positive_class ?? "");
   const targetMeasure = select(measureOptions, project.target?.measure ?? "accuracy");
-  const target = numeric(project.target && tidy(project.target.value * 100), 0.1, 99.9, { step: "any", required: false });
+  const target = numeric(project.target && tidy(project.target.value * 100), 0.1, 99.9, {
+    step: "any",
+    required: false,
+  });
   return {
     title: "Goal",
     content: h(
@@ -106,8 +122,15 @@ function members(project, users) {
   return {
     title: "Members",
     content: [
-      h("p.muted", "With nobody checked, every annotator can open this project. ", h("a", { href: "#/people" }, "Invite people")),
-      h("div.checklist", boxes.map((box) => option(name(box.value), box))),
+      h(
+        "p.muted",
+        "With nobody checked, every annotator can open this project. ",
+        h("a", { href: "#/people" }, "Invite people"),
+      ),
+      h(
+        "div.checklist",
+        boxes.map((box) => option(name(box.value), box)),
+      ),
     ],
     read: () => ({ members: boxes.filter((box) => box.checked).map((box) => box.value) }),
   };
@@ -118,7 +141,10 @@ function ending(project, path) {
   const archive = () =>
     ask({
       title: ["Archive ", name(project.name)],
-      content: h("p", "It stops taking labels and leaves the annotators' list. You can still export it, and restore it."),
+      content: h(
+        "p",
+        "It stops taking labels and leaves the annotators' list. You can still export it, and restore it.",
+      ),
       confirm: "Archive",
       action: () => setArchived(true),
     });
@@ -129,7 +155,10 @@ function ending(project, path) {
     ask({
       title: ["Delete ", name(project.name)],
       content: [
-        h("p", `This erases ${count(items, "item")}, ${count(labeled, "label")} and every model, for good. Export first if you may need them.`),
+        h(
+          "p",
+          `This erases ${count(items, "item")}, ${count(labeled, "label")} and every model, for good. Export first if you may need them.`,
+        ),
         field("Type the project's name", typed),
       ],
       confirm: "Delete for good",
@@ -141,6 +170,10 @@ function ending(project, path) {
   return card(
     "Archive or delete",
     h("p.muted", "An archived project keeps everything and takes no labels. A deleted one is gone."),
-    h("div.row", project.archived ? button("Restore", () => setArchived(false)) : button("Archive…", archive), button("Delete…", remove, "danger")),
+    h(
+      "div.row",
+      project.archived ? button("Restore", () => setArchived(false)) : button("Archive…", archive),
+      button("Delete…", remove, "danger"),
+    ),
   );
 }

@@ -11,7 +11,13 @@ const KEYS_OFF = "annotate:keys-off";
 /** `otherKey(event)` gets the keys that are no command, and returns whether it used one. */
 export function commands(desk, otherKey, signal) {
   const all = [
-    { title: "Undo", key: "ArrowLeft", cap: "←", can: () => desk.recent.length && !desk.project.archived, run: () => undo(desk) },
+    {
+      title: "Undo",
+      key: "ArrowLeft",
+      cap: "←",
+      can: () => desk.recent.length && !desk.project.archived,
+      run: () => undo(desk),
+    },
     { title: "Skip", key: "ArrowRight", cap: "→", can: () => desk.item, run: () => desk.answer(null) },
     { title: "Flag", key: "!", cap: "!", can: () => desk.item, run: () => flag(desk) },
     { title: "Help", key: "?", cap: "?", can: () => true, run: () => help(desk.project) },
@@ -84,7 +90,16 @@ function help(project) {
     "Help",
     guide.length > 0 && [h("h3", "Guidelines"), guide],
     h("h3", "Keys"),
-    h("dl.keys", keys.map(([caps, meaning]) => [h("dt", caps.map((cap) => h("kbd", cap))), h("dd", meaning)])),
+    h(
+      "dl.keys",
+      keys.map(([caps, meaning]) => [
+        h(
+          "dt",
+          caps.map((cap) => h("kbd", cap)),
+        ),
+        h("dd", meaning),
+      ]),
+    ),
     option("Use these keys", checkbox(!localStorage.getItem(KEYS_OFF), { onchange })),
   );
   dialog.querySelector(".dismiss").focus();

@@ -27,7 +27,10 @@ export default async function labelView({ project, path, signal }) {
 
   function drawSheet(id, isCorrection, reason) {
     if (reason) return h("div.empty", h("h2", reason[0]), h("p.muted", reason[1]));
-    const correction = isCorrection && [badge("Correcting", "warn"), button("Cancel", () => desk.correct(null), "small")];
+    const correction = isCorrection && [
+      badge("Correcting", "warn"),
+      button("Cancel", () => desk.correct(null), "small"),
+    ];
     return [h("div.sheet-head", h("span.item-id", "Item ", name(id)), correction), itemView(desk.item.data)];
   }
 

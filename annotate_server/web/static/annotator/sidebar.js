@@ -9,7 +9,10 @@ export function guidance({ guidelines, class_descriptions }) {
   return [
     guidelines && h("p.text", guidelines),
     described.length > 0 &&
-      h("dl.glossary", described.map(([label, text]) => [h("dt", name(label)), h("dd.text", text)])),
+      h(
+        "dl.glossary",
+        described.map(([label, text]) => [h("dt", name(label)), h("dd.text", text)]),
+      ),
   ].filter(Boolean);
 }
 
@@ -33,7 +36,10 @@ export function sidebar(desk) {
     update() {
       const { guidelines, class_descriptions } = desk.project;
       guide.show({ guidelines, class_descriptions }).hidden = !guide.hasChildNodes();
-      recent.show(desk.recent.map(({ item, label }) => [item.id, label]), desk.correcting?.item.id);
+      recent.show(
+        desk.recent.map(({ item, label }) => [item.id, label]),
+        desk.correcting?.item.id,
+      );
     },
   };
 }

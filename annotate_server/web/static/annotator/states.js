@@ -16,7 +16,12 @@ export function whyNoItem({ counts, archived }, { status: said, error }) {
     ];
   }
   const left = counts.items - counts.labeled;
-  return ["Finished", left > 0 ? `Nothing is left for you, apart from ${count(left, "skipped item")}.` : "Every item has a label. Thank you."];
+  return [
+    "Finished",
+    left > 0
+      ? `Nothing is left for you, apart from ${count(left, "skipped item")}.`
+      : "Every item has a label. Thank you.",
+  ];
 }
 
 export function modelStatus({ model_version, labels_used, busy, error }) {

@@ -47,7 +47,11 @@ function byKey(classes, descriptions, choose, keys) {
   });
   let suggested;
   return {
-    element: h(classes.every(isKey) ? "div.choices.keypad" : "div.choices", { role: "group", "aria-label": "Classes" }, buttons),
+    element: h(
+      classes.every(isKey) ? "div.choices.keypad" : "div.choices",
+      { role: "group", "aria-label": "Classes" },
+      buttons,
+    ),
     offer(suggestion, current) {
       suggested = classes.find((label) => label === suggestion?.label);
       classes.forEach((label, at) => fill(marks[at], mark(label, suggestion, current)));
@@ -58,7 +62,9 @@ function byKey(classes, descriptions, choose, keys) {
         return true;
       }
       // On some layouts the digits' keys type other characters.
-      const key = keys.includes(event.key.toLowerCase()) ? event.key.toLowerCase() : !event.shiftKey && /^Digit(\d)/.exec(event.code)?.[1];
+      const key = keys.includes(event.key.toLowerCase())
+        ? event.key.toLowerCase()
+        : !event.shiftKey && /^Digit(\d)/.exec(event.code)?.[1];
       const button = buttons[keys.indexOf(key)];
       button?.animate({ backgroundColor: ["var(--accent-line)", "var(--surface)"] }, 300);
       button?.click();
@@ -67,7 +73,13 @@ function byKey(classes, descriptions, choose, keys) {
   };
 }
 
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_\-./]+/g, " ").trim();
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[\s_\-./]+/g, " ")
+    .trim();
 
 /** The classes that hold every typed word: whole names first, then by starts of words, then by description. */
 function matching(classes, descriptions, typed) {

@@ -22,7 +22,12 @@ async function whileBusy(element, action, onError) {
 
 /** `kind` is any of "primary", "danger", "quiet" and "small", joined by dots. */
 export function button(content, action, kind = "", attributes = {}) {
-  const onclick = (event) => whileBusy(element, () => action(event), (message) => toast(message, "bad"));
+  const onclick = (event) =>
+    whileBusy(
+      element,
+      () => action(event),
+      (message) => toast(message, "bad"),
+    );
   const element = h(`button.button${kind && `.${kind}`}`, { type: "button", onclick, ...attributes }, content);
   return element;
 }
@@ -35,7 +40,11 @@ export function form(action, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
     fill(problem);
-    whileBusy(element, () => action(event), (message) => fill(problem, notice(message, "bad")));
+    whileBusy(
+      element,
+      () => action(event),
+      (message) => fill(problem, notice(message, "bad")),
+    );
   };
   const element = h("form.stack", { onsubmit }, children.slice(0, -1), problem, children.at(-1));
   return element;
@@ -53,7 +62,11 @@ export const textarea = (attributes = {}) => h("textarea", { dir: "auto", rows: 
 /** Each option is a value, or `[value, text]`. */
 export function select(options, value, attributes = {}) {
   const pairs = options.map((each) => (Array.isArray(each) ? each : [each, each]));
-  return h("select", { value, ...attributes }, pairs.map(([each, text]) => h("option", { value: each }, text)));
+  return h(
+    "select",
+    { value, ...attributes },
+    pairs.map(([each, text]) => h("option", { value: each }, text)),
+  );
 }
 
 export const checkbox = (checked, attributes = {}) => h("input", { type: "checkbox", checked, ...attributes });

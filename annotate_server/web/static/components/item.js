@@ -28,7 +28,11 @@ export function itemView(data) {
   if (Object.values(data).every(isEmpty)) return h("div.item", h("p.muted", "This item is empty."));
   const { texts, fields } = split(data);
   const named = texts.length + fields.length > 1;
-  return h("div.item", texts.map((entry) => text(entry, named)), fields.length > 0 && fieldGrid(fields));
+  return h(
+    "div.item",
+    texts.map((entry) => text(entry, named)),
+    fields.length > 0 && fieldGrid(fields),
+  );
 }
 
 function text([column, value], named) {
@@ -45,7 +49,10 @@ function fieldGrid(fields) {
   // Thousands of cells would slow every key press, so the rest is drawn when asked for.
   const [rest, more] = [fields.slice(MOST_FIELDS), h("div")];
   const ontoggle = () => fill(more, grid(rest));
-  return [grid(fields.slice(0, MOST_FIELDS)), h("details", { ontoggle }, h("summary", count(rest.length, "more field")), more)];
+  return [
+    grid(fields.slice(0, MOST_FIELDS)),
+    h("details", { ontoggle }, h("summary", count(rest.length, "more field")), more),
+  ];
 }
 
 /** A line or two that stand for the item in a list. */

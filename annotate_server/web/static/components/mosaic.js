@@ -3,8 +3,15 @@
 import { h } from "../core/dom.js";
 
 const COLORS = {
-  "⬜": "#f1f5f4", "⬛": "#17211f", "🟦": "#7fb2d9", "🟥": "#d9534f", "🟧": "#f09a3e",
-  "🟨": "#f4d35e", "🟩": "#5cb176", "🟪": "#9b72cf", "🟫": "#8d6346",
+  "⬜": "#f1f5f4",
+  "⬛": "#17211f",
+  "🟦": "#7fb2d9",
+  "🟥": "#d9534f",
+  "🟧": "#f09a3e",
+  "🟨": "#f4d35e",
+  "🟩": "#5cb176",
+  "🟪": "#9b72cf",
+  "🟫": "#8d6346",
 };
 const ROW = `[${Object.keys(COLORS).join("")}]{2,64}`;
 const MOSAIC = new RegExp(`^(?:${ROW}\n){1,63}${ROW}$`, "u");

@@ -23,7 +23,10 @@ export function emptyState(title, text, ...actions) {
 
 /** `pairs` are `[term, description]`. Those that are false are left out. */
 export function facts(pairs) {
-  return h("dl.facts", pairs.filter(Boolean).map(([term, text]) => h("div", h("dt", term), h("dd", text))));
+  return h(
+    "dl.facts",
+    pairs.filter(Boolean).map(([term, text]) => h("div", h("dt", term), h("dd", text))),
+  );
 }
 
 /**
@@ -33,8 +36,13 @@ export function facts(pairs) {
 export function table(label, columns, rows) {
   const head = ({ title, kind }) =>
     h("th", { scope: "col", class: kind }, kind === "actions" ? h("span.unseen", title) : title);
-  const line = (row) => h("tr", columns.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, [cell(row)])));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, [cell(row)])),
+    );
   return scroller(label, h("table", h("thead", h("tr", columns.map(head))), h("tbody", rows.map(line))));
 }
 
-export const scroller = (label, content) => h("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, content);
+export const scroller = (label, content) =>
+  h("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, content);

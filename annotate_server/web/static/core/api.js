@@ -57,7 +57,11 @@ async function call(...request) {
       throw error;
     });
     // It worked, so someone has signed in from another tab.
-    if (session.lapsed) renewProof().then(() => setSession({ lapsed: false }), () => {});
+    if (session.lapsed)
+      renewProof().then(
+        () => setSession({ lapsed: false }),
+        () => {},
+      );
     return answer;
   } catch (error) {
     if (error.status === 401 && !session.lapsed) setSession({ lapsed: true });

@@ -27,7 +27,11 @@ export function fill(element, ...children) {
 }
 
 /** A user's words inside ours. Their direction can't disturb the sentence, and they wrap at underscores. */
-export const name = (text) => h("bdi", text.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]));
+export const name = (text) =>
+  h(
+    "bdi",
+    text.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]),
+  );
 
 let lastId = 0;
 export const newId = () => `id-${++lastId}`;

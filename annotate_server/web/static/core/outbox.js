@@ -80,7 +80,7 @@ class Outbox extends EventTarget {
 
   async #drain() {
     try {
-      for (let waiting; (waiting = this.waiting).length; ) {
+      for (let waiting; (waiting = this.waiting).length;) {
         await this.#deliver(waiting.filter((entry) => entry.project === waiting[0].project).slice(0, MOST_AT_ONCE));
       }
       [this.obstacle, this.#pause] = [null, 0];

@@ -9,7 +9,12 @@ import { CARD, panel } from "./panel.js";
 
 const DAY = 86_400;
 const FEWEST_BARS = 12;
-const UNITS = [[DAY, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
+const UNITS = [
+  [DAY, "day"],
+  [3600, "hour"],
+  [60, "minute"],
+  [1, "second"],
+];
 
 export function timeline({ signal }) {
   const [figure, caption] = [chart("bar", configure, signal), h("p.muted")];
@@ -30,14 +35,22 @@ function withGaps(buckets, step) {
   const last = Date.parse(buckets.at(-1).at);
   const back = new Map(buckets.map(({ at, labels }) => [Math.round((last - Date.parse(at)) / step / 1000), labels]));
   const length = Math.max(FEWEST_BARS, Math.max(...back.keys()) + 1);
-  return Array.from({ length }, (_, steps) => ({ at: last - steps * step * 1000, labels: back.get(steps) ?? 0 })).reverse();
+  return Array.from({ length }, (_, steps) => ({
+    at: last - steps * step * 1000,
+    labels: back.get(steps) ?? 0,
+  })).reverse();
 }
 
 function configure({ bars, step }, color) {
-  const [day, time] = [{ month: "short", day: "numeric" }, { hour: "numeric", minute: "2-digit" }];
+  const [day, time] = [
+    { month: "short", day: "numeric" },
+    { hour: "numeric", minute: "2-digit" },
+  ];
   const style = step >= DAY ? day : bars.length * step > DAY ? { ...day, ...time } : time;
   const labels = bars.map(({ at }) => new Date(at).toLocaleString([], style));
-  const datasets = [{ label: "Labels", data: bars.map((bar) => bar.labels), backgroundColor: color("accent"), borderRadius: 3 }];
+  const datasets = [
+    { label: "Labels", data: bars.map((bar) => bar.labels), backgroundColor: color("accent"), borderRadius: 3 },
+  ];
   const scales = { x: { ticks: { autoSkipPadding: 16 } }, y: { ticks: { precision: 0 } } };
   return { data: { labels, datasets }, options: { scales, plugins: {} } };
 }
@@ -45,17 +58,31 @@ function configure({ bars, step }, color) {
 export const annotators = () =>
   panel(
     `${CARD}.records`,
-    ({ project, activity }) => [project.name, activity.annotators.map((each) => ({ ...each, last: ago(each.last_at) }))],
+    ({ project, activity }) => [
+      project.name,
+      activity.annotators.map((each) => ({ ...each, last: ago(each.last_at) })),
+    ],
     (project, people) => {
       const columns = [
-        { title: "Name", cell: (row) => h("a", { href: projectLink(project, "items", { annotator: row.name }) }, name(row.name)), kind: "name" },
+        {
+          title: "Name",
+          cell: (row) => h("a", { href: projectLink(project, "items", { annotator: row.name }) }, name(row.name)),
+          kind: "name",
+        },
         { title: "Labels", cell: (row) => number(row.labels), kind: "number" },
         { title: "Skips", cell: (row) => number(row.skips), kind: "number" },
-        { title: "Per item", cell: (row) => (row.mean_seconds === null ? NONE : `${row.mean_seconds.toFixed(1)} s`), kind: "number" },
+        {
+          title: "Per item",
+          cell: (row) => (row.mean_seconds === null ? NONE : `${row.mean_seconds.toFixed(1)} s`),
+          kind: "number",
+        },
         { title: "Last active", cell: (row) => row.last, kind: "number" },
       ];
       const nobody = h("p.muted", "Nobody has labeled yet.");
       const invite = h("a.button.small", { href: "#/people" }, "Invite");
-      return [h("div.row.spread", h("h2", "Annotators"), invite), people.length ? table("Annotators", columns, people) : nobody];
+      return [
+        h("div.row.spread", h("h2", "Annotators"), invite),
+        people.length ? table("Annotators", columns, people) : nobody,
+      ];
     },
   );

@@ -22,7 +22,9 @@ const sentence = (text) => text && h("p", text);
 
 function nextStep({ name, counts, archived }) {
   if (archived || (counts.items && counts.labeled === counts.items)) return null;
-  return counts.items ? { text: "Label some items", href: projectLink(name, "label") } : { text: "Add items", href: projectLink(name, "data") };
+  return counts.items
+    ? { text: "Label some items", href: projectLink(name, "label") }
+    : { text: "Add items", href: projectLink(name, "data") };
 }
 
 function quality({ estimates: { accuracy }, summary, not_covered: gaps }, step) {
@@ -38,11 +40,19 @@ function quality({ estimates: { accuracy }, summary, not_covered: gaps }, step) 
 function improving({ gain, stability, warnings, summary }) {
   const question = "Is it still improving?";
   if (!gain && !stability) {
-    return verdict(question, ADVICE.unknown, sentence("This shows once two models with enough labels between them can be compared."));
+    return verdict(
+      question,
+      ADVICE.unknown,
+      sentence("This shows once two models with enough labels between them can be compared."),
+    );
   }
   const isToldNextDoor = gain && stability && summary.includes(stability.summary);
   const isUnproven = gain?.low <= 0 && gain.high > 0;
-  const reasons = [gain?.summary, isUnproven && "That interval includes zero, so a gain is possible but not proven.", !isToldNextDoor && stability?.summary];
+  const reasons = [
+    gain?.summary,
+    isUnproven && "That interval includes zero, so a gain is possible but not proven.",
+    !isToldNextDoor && stability?.summary,
+  ];
   return verdict(question, trend(gain, stability, warnings), reasons.map(sentence));
 }
 

@@ -15,15 +15,26 @@ export function curves({ signal }) {
   const plots = Object.keys(MEASURES).map((measure) => plot(measure, signal));
   const caption = live(h("p.muted"), (positive, hasModel) => [
     "By the number of labels. The band is the 95% interval.",
-    hasModel && [" Precision, recall, F1 and AUC are ", positive ? ["those of the class “", name(positive), "”."] : "averages over the classes."],
+    hasModel && [
+      " Precision, recall, F1 and AUC are ",
+      positive ? ["those of the class “", name(positive), "”."] : "averages over the classes.",
+    ],
   ]);
-  const note = h("div.notice.stack", { "data-tone": "" }, h("h3", "Hard items don't mean a bad model"), HARD_ITEMS.map((text) => h("p", text)));
-  return Object.assign(h("section.card.stack", h("div", h("h2", "Learning curves"), caption), h("div.curves", plots, note)), {
-    show({ curve }) {
-      caption.show(curve.positive_class, curve.points.length > 0);
-      plots.forEach((each) => each.show(curve.points));
+  const note = h(
+    "div.notice.stack",
+    { "data-tone": "" },
+    h("h3", "Hard items don't mean a bad model"),
+    HARD_ITEMS.map((text) => h("p", text)),
+  );
+  return Object.assign(
+    h("section.card.stack", h("div", h("h2", "Learning curves"), caption), h("div.curves", plots, note)),
+    {
+      show({ curve }) {
+        caption.show(curve.positive_class, curve.points.length > 0);
+        plots.forEach((each) => each.show(curve.points));
+      },
     },
-  });
+  );
 }
 
 function plot(measure, signal) {
@@ -34,7 +45,10 @@ function plot(measure, signal) {
     show(versions) {
       // Versions may share a number of labels, as after a change of settings. The newest stands for them.
       const byLabels = new Map(versions.map((each) => [each.labels_used, each.estimates[measure]]));
-      const points = [...byLabels].filter(([, each]) => each).map(([x, each]) => ({ x, ...each })).sort((a, b) => a.x - b.x);
+      const points = [...byLabels]
+        .filter(([, each]) => each)
+        .map(([x, each]) => ({ x, ...each }))
+        .sort((a, b) => a.x - b.x);
       latest.show(versions.at(-1)?.estimates[measure]);
       [figure.hidden, waiting.hidden] = [!points.length, points.length > 0];
       if (points.length) figure.plot(`${title}: from ${inWords(points[0])} to ${inWords(points.at(-1))}.`, points);
@@ -45,17 +59,35 @@ function plot(measure, signal) {
 const inWords = (point) => `${percent(point.value)} (${range(point)}) at ${count(point.x, "label")}`;
 
 function configure(points, color) {
-  const line = (end, style) => ({ data: points.map((point) => ({ x: point.x, y: point[end] })), pointRadius: 0, ...style });
+  const line = (end, style) => ({
+    data: points.map((point) => ({ x: point.x, y: point[end] })),
+    pointRadius: 0,
+    ...style,
+  });
   const edge = { borderWidth: 0, pointHoverRadius: 0 };
   const accent = { borderColor: color("accent"), backgroundColor: color("accent") };
   const datasets = [
-    line("value", { ...accent, borderWidth: 2, pointRadius: points.map((_, at) => (at === points.length - 1 ? 3 : 0)) }),
+    line("value", {
+      ...accent,
+      borderWidth: 2,
+      pointRadius: points.map((_, at) => (at === points.length - 1 ? 3 : 0)),
+    }),
     line("high", { ...edge, fill: "+1", backgroundColor: color("band") }),
     line("low", edge),
   ];
   // A band needs two points, so a lone one gets a bar.
   const [{ x, low, high }] = points;
-  if (points.length === 1) datasets.push({ data: [{ x, y: low }, { x, y: high }], ...edge, pointRadius: 0, borderWidth: 8, borderColor: color("band") });
+  if (points.length === 1)
+    datasets.push({
+      data: [
+        { x, y: low },
+        { x, y: high },
+      ],
+      ...edge,
+      pointRadius: 0,
+      borderWidth: 8,
+      borderColor: color("band"),
+    });
   const tooltip = {
     filter: ({ datasetIndex }) => datasetIndex === 0,
     callbacks: { title: () => "", label: ({ dataIndex }) => inWords(points[dataIndex]) },

@@ -23,14 +23,29 @@ export function narrowing({ path, refresh }) {
   };
   const needs = live(h("div.stack"), (auditSize, widths, ordered) => [
     h("p.muted", `The audit sample has ${count(auditSize, "label")}. Only random picks add to it.`),
-    auditSize > 0 && facts(widths.map(({ width, more_labels }) => [`Accuracy to ±${width * 50} points`, cost(more_labels)])),
+    auditSize > 0 &&
+      facts(widths.map(({ width, more_labels }) => [`Accuracy to ±${width * 50} points`, cost(more_labels)])),
     ordered > 0 &&
-      notice(h("div.row.spread", `Still to come: ${count(ordered, "random pick")}.`, button("Cancel them", () => order(0), "small")), "accent"),
+      notice(
+        h(
+          "div.row.spread",
+          `Still to come: ${count(ordered, "random pick")}.`,
+          button("Cancel them", () => order(0), "small"),
+        ),
+        "accent",
+      ),
   ]);
-  const request = form(() => order(amount.valueAsNumber), h("div.inline", field("Random picks to serve next", amount), submit("Order them", "plain")));
+  const request = form(
+    () => order(amount.valueAsNumber),
+    h("div.inline", field("Random picks to serve next", amount), submit("Order them", "plain")),
+  );
   return Object.assign(card("Want narrower intervals?", needs, request), {
     show({ metrics }) {
-      needs.show(metrics.audit_size, metrics.narrowing.filter(({ measure }) => measure === "accuracy"), metrics.ordered_random);
+      needs.show(
+        metrics.audit_size,
+        metrics.narrowing.filter(({ measure }) => measure === "accuracy"),
+        metrics.ordered_random,
+      );
     },
   });
 }
@@ -41,13 +56,19 @@ function cost(more) {
 }
 
 export function automation({ path }) {
-  const wanted = select(ACCURACIES.map((each) => [each, percent(each)]), 0.95, { onchange: load });
+  const wanted = select(
+    ACCURACIES.map((each) => [each, percent(each)]),
+    0.95,
+    { onchange: load },
+  );
   const answer = h("div.stack", { role: "status" });
   let projectName, version, asked;
 
   async function load() {
     const accuracy = wanted.value;
-    const mine = (asked = api.get(`${path}/decisions/automation`, { accuracy }).catch((error) => ({ summary: error.message, failed: true })));
+    const mine = (asked = api
+      .get(`${path}/decisions/automation`, { accuracy })
+      .catch((error) => ({ summary: error.message, failed: true })));
     const { summary, cutoff, share, steps = [], failed } = await mine;
     if (mine !== asked) return;
     if (failed) version = undefined;
@@ -56,16 +77,23 @@ export function automation({ path }) {
       answer,
       isProven && h("p.verdict", `About ${percent(share)} of the items`),
       h("p", summary),
-      isProven && h("div.row", h("a.button", { href: projectLink(projectName, "data", { accuracy }) }, "Export with this cut-off")),
+      isProven &&
+        h(
+          "div.row",
+          h("a.button", { href: projectLink(projectName, "data", { accuracy }) }, "Export with this cut-off"),
+        ),
       steps.length > 0 && h("details", h("summary", "Every cut-off"), table("Cut-offs", STEP_COLUMNS, steps)),
     );
   }
 
-  return Object.assign(card("What can I leave to the model?", h("div.inline", field("Accuracy that you need", wanted)), answer), {
-    show({ project, metrics }) {
-      if (version === metrics.model_version) return;
-      [projectName, version] = [project.name, metrics.model_version];
-      load();
+  return Object.assign(
+    card("What can I leave to the model?", h("div.inline", field("Accuracy that you need", wanted)), answer),
+    {
+      show({ project, metrics }) {
+        if (version === metrics.model_version) return;
+        [projectName, version] = [project.name, metrics.model_version];
+        load();
+      },
     },
-  });
+  );
 }

@@ -31,12 +31,19 @@ export function failures({ path, refresh }) {
     const text = h("p", h("strong", `${workName(kind)} failed. `), message, h("br"), fate);
     return notice(h("div.row.spread", text, gave_up && button("Try again", retry, "small")), "bad");
   };
-  const pick = ({ health: now, project }) => [now.failures, now.queue.reachable, now.workers.alive > 0, project.archived];
+  const pick = ({ health: now, project }) => [
+    now.failures,
+    now.queue.reachable,
+    now.workers.alive > 0,
+    project.archived,
+  ];
   return Object.assign(
     panel("div.stack", pick, (failed, reachable, hasWorkers, archived) => [
       archived && notice("This project is archived. It takes no labels until you restore it in its settings."),
       !reachable && notice("Redis can't be reached. Labels are still stored, but no new items are handed out.", "bad"),
-      reachable && !hasWorkers && notice("No worker is running. Labeling goes on, but the model doesn't learn.", "warn"),
+      reachable &&
+        !hasWorkers &&
+        notice("No worker is running. Labeling goes on, but the model doesn't learn.", "warn"),
       failed.map(failure),
     ]),
     { role: "alert" },
@@ -50,12 +57,22 @@ export const health = () =>
     ({ queue, workers, jobs, owed }, encoder, items) => [
       h("h2", "Queue and workers"),
       facts([
-        ["Queue", queue.reachable ? status(`${count(queue.ranked, "item")} ranked`, "good") : status("Out of reach", "bad")],
+        [
+          "Queue",
+          queue.reachable ? status(`${count(queue.ranked, "item")} ranked`, "good") : status("Out of reach", "bad"),
+        ],
         ["With annotators", count(queue.leased, "item")],
         ["Workers", status(`${workers.alive} running, ${workers.busy} busy`, workers.alive ? "good" : "warn")],
         ["Jobs waiting", number(jobs.waiting)],
-        ["Work to do", owed.map(({ kind, count: parts }) => workName(kind) + (parts > 1 ? ` (${parts} parts)` : "")).join(", ") || "None"],
-        encoder.state !== "off" && ["Text encoder", encoder.message ?? `${number(encoder.encoded)} of ${count(items, "item")} encoded`],
+        [
+          "Work to do",
+          owed.map(({ kind, count: parts }) => workName(kind) + (parts > 1 ? ` (${parts} parts)` : "")).join(", ") ||
+            "None",
+        ],
+        encoder.state !== "off" && [
+          "Text encoder",
+          encoder.message ?? `${number(encoder.encoded)} of ${count(items, "item")} encoded`,
+        ],
       ]),
     ],
   );

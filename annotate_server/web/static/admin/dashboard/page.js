@@ -30,7 +30,13 @@ const PANELS = [
   [members, health],
 ];
 
-const SOURCES = { metrics: "metrics", curve: "metrics/history", stopping: "decisions/stopping", activity: "activity", drift: "drift" };
+const SOURCES = {
+  metrics: "metrics",
+  curve: "metrics/history",
+  stopping: "decisions/stopping",
+  activity: "activity",
+  drift: "drift",
+};
 const LONGEST_KEPT_MS = 30_000;
 
 export default async function dashboardView({ project, path, signal }) {
@@ -44,8 +50,9 @@ export default async function dashboardView({ project, path, signal }) {
     h("span", h("strong", number(labeled)), ` of ${count(items, "item")} labeled`),
     modelStatus(learning),
   ]);
-  const trouble = live(h("div", { role: "alert" }), (message) =>
-    message && notice(`${message} What you see may be out of date.`, "warn"),
+  const trouble = live(
+    h("div", { role: "alert" }),
+    (message) => message && notice(`${message} What you see may be out of date.`, "warn"),
   );
   let fetchedFor;
 
@@ -66,5 +73,10 @@ export default async function dashboardView({ project, path, signal }) {
   await load();
   const run = poll(load, 3, signal, (error) => trouble.show(error?.message));
   const head = pageHead("Dashboard", null, standing);
-  return h("div.stack.dashboard", head, trouble, rows.map((row) => h("div.columns", row)));
+  return h(
+    "div.stack.dashboard",
+    head,
+    trouble,
+    rows.map((row) => h("div.columns", row)),
+  );
 }
