@@ -47,6 +47,7 @@ class ReadOptions(Schema):
     label_column = Text(shortest=0, metadata={"description": "Empty for none."})
     skip_columns = fields.List(Text())
     skip_rows = fields.List(fields.Integer(validate=validate.Range(1)))
+    multi_label = fields.Boolean(metadata={"description": "For a preview. An import follows its project."})
 
 
 class ImportOptions(ReadOptions):

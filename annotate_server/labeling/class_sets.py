@@ -6,7 +6,7 @@ import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning.features import Mask
-from annotate_server.learning.names import NO_CLASS, fold
+from annotate_server.learning.names import fold
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes
 
@@ -14,7 +14,7 @@ from annotate_server.store.classes import Classes
 def check_names(names: Sequence[str]) -> None:
     """A label must come back from a file's cell as it went in."""
     for name in names:
-        if "|" in name or fold(name).startswith(NO_CLASS[0]) and fold(name).endswith(NO_CLASS[1]):
+        if "|" in name or (fold(name).startswith("[") and fold(name).endswith("]")):
             raise InvalidInput(
                 f'"{name}" can\'t name a class of a multi-label project. In files, | joins classes '
                 "and square brackets enclose a list of them."

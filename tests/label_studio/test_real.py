@@ -254,7 +254,7 @@ def test_suggestions_come_through_the_ml_backend(server, studio):
     for name in list(tasks)[1:13]:
         person.submit(tasks[name], truth[name])
     link.settle(13)
-    assert link.labels()["t0"] == "sport|Food news"
+    assert link.labels()["t0"] == ["sport", "Food news"]
     task = person.next_task(theirs)
     assert [each["result"] for each in task["predictions"]] == [result(truth[task["data"]["id"]])]
     assert len(person.ok("GET", "/webhooks/", project=theirs)) == 1
@@ -263,7 +263,7 @@ def test_suggestions_come_through_the_ml_backend(server, studio):
     renaming = {"project": theirs, "old_label": ["sport"], "new_label": ["food"]}
     assert person.ok("POST", "/labels/bulk", renaming)["annotations_updated"] == 6
     server.admin.ok("POST", f"{link.path}/label-studio/sync")
-    link.agree(dict.fromkeys(list(tasks)[:13], "Food news") | {"t0": "sport|Food news"})
+    link.agree({name: ["Food news"] for name in list(tasks)[:13]} | {"t0": ["sport", "Food news"]})
     link.disconnect()
     assert person.ok("GET", "/ml/", project=theirs) == person.ok("GET", "/webhooks/", project=theirs) == []
     assert not person.ok("GET", f"/projects/{theirs}/")["model_version"]

@@ -22,6 +22,7 @@ export default async function itemsView({ project, path, query, signal }) {
   const { annotators } = await api.get(`${path}/activity`);
   const among = (key, options) =>
     select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
+  const classes = project.multi_label ? [...project.classes, ["[]", "No class"]] : project.classes;
   const filters = h(
     "form.filters",
     { role: "search", onsubmit: search },
@@ -31,8 +32,8 @@ export default async function itemsView({ project, path, query, signal }) {
       submit("Search"),
     ),
     field("State", among("state", STATES)),
-    field("Label", among("label", project.classes)),
-    field("Prediction", among("prediction", project.classes)),
+    field("Label", among("label", classes)),
+    field("Prediction", among("prediction", classes)),
     field(
       "Annotator",
       among(

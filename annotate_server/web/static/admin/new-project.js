@@ -1,6 +1,6 @@
 // Making a project from a file.
 
-import { field, form, input, submit, textarea } from "../components/controls.js";
+import { checkbox, field, form, input, option, submit, textarea } from "../components/controls.js";
 import { card, pageHead } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
 import { api, projectPath } from "../core/api.js";
@@ -13,11 +13,19 @@ export default function newProjectView({ signal }) {
   const classes = textarea({ required: true, rows: 5 });
   const guidelines = textarea({ rows: 5, maxlength: 100_000 });
   const upload = new Upload(propose, signal);
+  const several = checkbox(false, { onchange: () => upload.readSets(several.checked) });
+  let offeredFor;
 
   /** The file fills in what the user has not typed. */
   function propose(preview) {
     if (!preview) return;
-    const names = preview.labels.map((label) => label.name).sort(new Intl.Collator([], { numeric: true }).compare);
+    const labels = preview.labels.map((label) => label.name);
+    if (offeredFor !== upload.file && labels.some((label) => /.\|.|^\[.*,.*\]$/.test(label))) {
+      offeredFor = upload.file;
+      if (!several.checked) return several.click();
+    }
+    const parts = several.checked ? labels.filter((label) => label !== "[]").flatMap((label) => label.split("|")) : labels;
+    const names = [...new Map(parts.toReversed().map((each) => [each.toLowerCase(), each])).values()].sort(new Intl.Collator([], { numeric: true }).compare);
     for (const [control, value] of [
       [title, nameOf(upload.file)],
       [classes, names.join("\n")],
@@ -29,7 +37,7 @@ export default function newProjectView({ signal }) {
 
   async function create() {
     await upload.ready();
-    const body = { name: title.value.trim(), classes: classList(classes.value), guidelines: guidelines.value };
+    const body = { name: title.value.trim(), classes: classList(classes.value), guidelines: guidelines.value, multi_label: several.checked };
     const { name } = await api.post("projects", body);
     // The project exists now, so a failed upload is tried again from its own page.
     if (upload.file) {
@@ -56,6 +64,7 @@ export default function newProjectView({ signal }) {
           field("Classes", classes, "One on each line, at least two. Up to ten get a number key, in this order."),
           field("Guidelines", guidelines, "Optional. Annotators see them beside every item."),
         ),
+        option("An item may have several classes, or none", several, "This can't be changed later."),
       ),
       h("div.row.end", submit("Create the project")),
     ),

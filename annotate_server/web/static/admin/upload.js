@@ -13,6 +13,7 @@ export class Upload {
   /** The server's preview of the file with the present options. Null while there is none. */
   preview = null;
   #options;
+  #sets = {};
   #kinds;
   #asked;
   #chosen = h("span");
@@ -43,6 +44,12 @@ export class Upload {
     fill(this.#chosen, h("strong", "Drop a file here"), " or choose one");
     [this.#outcome, this.#columns].forEach((each) => fill(each));
     this.#reading.reset();
+  }
+
+  /** Whether a label in the file is a set of classes, as it is for a multi-label project. */
+  readSets(isOn) {
+    this.#sets = { multi_label: isOn || null };
+    if (this.file) this.#look();
   }
 
   /** Starts the import of the file as it was previewed. */
@@ -76,7 +83,7 @@ export class Upload {
 
   #form(more = {}) {
     const body = new FormData();
-    for (const [option, values] of Object.entries({ ...this.#options, ...more })) {
+    for (const [option, values] of Object.entries({ ...this.#options, ...this.#sets, ...more })) {
       for (const value of [values ?? []].flat()) body.append(option, value);
     }
     body.append("file", this.file);

@@ -99,7 +99,7 @@ export class Desk {
   /** A refused answer is not listed as given. Its item is still leased, so it comes round again. */
   #forget({ project, label: { item: id, label } }) {
     if (project !== this.project.name) return;
-    const isIt = (entry) => entry.item.id === id && entry.label === label;
+    const isIt = (entry) => entry.item.id === id && JSON.stringify(entry.label) === JSON.stringify(label);
     this.recent = this.recent.map((entry) => (isIt(entry) ? entry.before : entry)).filter(Boolean);
     this.#changed();
   }

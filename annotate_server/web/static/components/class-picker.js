@@ -2,6 +2,7 @@
 
 import { fill, h, name, newId } from "../core/dom.js";
 import { percent } from "../core/format.js";
+import { classSetPicker } from "./class-set-picker.js";
 
 const DIGITS = [..."1234567890"];
 const DOUBLE_CLICK_MS = 300;
@@ -14,6 +15,9 @@ let clickedAt = 0;
 export function classPicker(project, choose) {
   const descriptions = new Map(Object.entries(project.class_descriptions));
   const keys = keysOf(project.classes);
+  if (project.multi_label) {
+    return classSetPicker(project.classes, descriptions, choose, keys, (typed) => matching(project.classes, descriptions, typed));
+  }
   return (keys ? byKey : byTyping)(project.classes, descriptions, choose, keys);
 }
 

@@ -27,12 +27,12 @@ function nextStep({ name, counts, archived }) {
     : { text: "Add items", href: projectLink(name, "data") };
 }
 
-function quality({ estimates: { accuracy }, summary, not_covered: gaps }, step) {
+function quality({ estimates: { accuracy }, summary, micro, not_covered: gaps }, step) {
   const question = "How good is the model?";
   const offer = step && h("div.row", h("a.button.primary", { href: step.href }, step.text));
   if (!accuracy) return verdict(question, ["Not known yet"], sentence(summary), offer);
   const vars = Object.fromEntries(Object.entries(accuracy).map(([end, share]) => [`--${end}`, `${share * 100}%`]));
-  const answer = [`${percent(accuracy.value)} right `, h("span", `likely ${range(accuracy)}`)];
+  const answer = [`${percent(accuracy.value)} ${micro ? "wholly " : ""}right `, h("span", `likely ${range(accuracy)}`)];
   const notes = gaps.map(({ message }) => h("p.hint", message));
   return verdict(question, [answer], h("div.gauge", { vars }), sentence(summary), notes);
 }
