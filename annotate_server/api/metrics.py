@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import whole
+from annotate_server.api.fields import Time, whole
 from annotate_server.labeling import audit_sample, metrics
 from annotate_server.store.projects import Project
 
@@ -100,7 +100,7 @@ class MetricsOptions(Schema):
 
 class CurvePoint(Assessed):
     model_version = fields.Integer()
-    created_at = fields.Float()
+    created_at = Time()
 
 
 class Curve(Schema):

@@ -6,7 +6,7 @@ from flask import Response, send_file
 from marshmallow import Schema, fields, validate
 
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import whole
+from annotate_server.api.fields import Time, whole
 from annotate_server.api.metrics import LAST_VERSION, Assessed
 from annotate_server.labeling import versions
 from annotate_server.store.projects import Project
@@ -16,7 +16,7 @@ blueprint = Blueprint("models", "Model versions: list, pin and download")
 
 class ModelVersion(Assessed):
     version = fields.Integer()
-    created_at = fields.Float()
+    created_at = Time()
     available = fields.Boolean(
         metadata={"description": "Its file is kept, so it can be pinned or downloaded."}
     )
