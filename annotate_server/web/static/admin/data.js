@@ -24,7 +24,7 @@ export default async function dataView({ project, path, query, signal }) {
   await load();
   poll(load, 2, signal);
   const exporting = exportCard(path, query);
-  const adding = !project.archived && addCard(path, load, signal);
+  const adding = !project.archived && addCard(project, path, load, signal);
   const order = query.has("accuracy") ? [exporting, list, adding] : [list, adding, exporting];
   return h(
     "div.stack",
@@ -53,13 +53,14 @@ function importList(project, imports) {
   return [h("div.row.spread", h("h2", "Imports"), canStart && h("div.row", next)), h("ul.entries", imports.map(entry))];
 }
 
-function addCard(path, onStart, signal) {
+function addCard(project, path, onStart, signal) {
   const addClasses = checkbox(false);
   const newClasses = option("Labels that are no class yet become classes", addClasses);
   const last = h("div.row.spread", { hidden: true }, h("div", newClasses), submit("Import"));
   const upload = new Upload((preview) => {
     [last.hidden, newClasses.hidden] = [!preview, !preview?.labels.length];
   }, signal);
+  upload.readSets(project.multi_label);
 
   async function start() {
     await upload.send(path, { add_classes: addClasses.checked });

@@ -24,8 +24,12 @@ export default function newProjectView({ signal }) {
       offeredFor = upload.file;
       if (!several.checked) return several.click();
     }
-    const parts = several.checked ? labels.filter((label) => label !== "[]").flatMap((label) => label.split("|")) : labels;
-    const names = [...new Map(parts.toReversed().map((each) => [each.toLowerCase(), each])).values()].sort(new Intl.Collator([], { numeric: true }).compare);
+    const parts = several.checked
+      ? labels.filter((label) => label !== "[]").flatMap((label) => label.split("|"))
+      : labels;
+    const names = [...new Map(parts.toReversed().map((each) => [each.toLowerCase(), each])).values()].sort(
+      new Intl.Collator([], { numeric: true }).compare,
+    );
     for (const [control, value] of [
       [title, nameOf(upload.file)],
       [classes, names.join("\n")],
@@ -37,7 +41,12 @@ export default function newProjectView({ signal }) {
 
   async function create() {
     await upload.ready();
-    const body = { name: title.value.trim(), classes: classList(classes.value), guidelines: guidelines.value, multi_label: several.checked };
+    const body = {
+      name: title.value.trim(),
+      classes: classList(classes.value),
+      guidelines: guidelines.value,
+      multi_label: several.checked,
+    };
     const { name } = await api.post("projects", body);
     // The project exists now, so a failed upload is tried again from its own page.
     if (upload.file) {

@@ -49,7 +49,10 @@ export function commands(desk, otherKey, signal) {
 
 function undo(desk) {
   const { label, before } = desk.undo();
-  if (before) toast(`Correction undone. The item is ${before.label === null ? "skipped" : `“${[before.label].flat().join(", ") || "No class"}”`} again.`);
+  if (before)
+    toast(
+      `Correction undone. The item is ${before.label === null ? "skipped" : `“${[before.label].flat().join(", ") || "No class"}”`} again.`,
+    );
 }
 
 function flag(desk) {
@@ -79,7 +82,10 @@ function help(project) {
   const onchange = ({ target }) => localStorage.setItem(KEYS_OFF, target.checked ? "" : "yes");
   const guide = guidance(project);
   const keys = [
-    [["1", "2", "…"], `${project.multi_label ? "Add or remove a class" : "Label"}, by the key on the class. Among many classes, type a few letters and press Enter.`],
+    [
+      ["1", "2", "…"],
+      `${project.multi_label ? "Add or remove a class" : "Label"}, by the key on the class. Among many classes, type a few letters and press Enter.`,
+    ],
     project.multi_label && [["Enter"], "Confirm the chosen classes. With none chosen, it says that no class applies."],
     project.suggestions && [["Enter"], "Accept the suggestion. Some items come without one, on purpose."],
     [["←", "Ctrl+Z"], "Undo your last label or skip."],

@@ -16,7 +16,9 @@ export function classPicker(project, choose) {
   const descriptions = new Map(Object.entries(project.class_descriptions));
   const keys = keysOf(project.classes);
   if (project.multi_label) {
-    return classSetPicker(project.classes, descriptions, choose, keys, (typed) => matching(project.classes, descriptions, typed));
+    return classSetPicker(project.classes, descriptions, choose, keys, (typed) =>
+      matching(project.classes, descriptions, typed),
+    );
   }
   return (keys ? byKey : byTyping)(project.classes, descriptions, choose, keys);
 }

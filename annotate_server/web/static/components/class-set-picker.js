@@ -13,27 +13,42 @@ const UNSEEN_MS = 300;
 export function classSetPicker(classes, descriptions, choose, keys, matching) {
   const [chosen, hasKeyboard] = [new Set(), matchMedia("(pointer: fine)").matches];
   const buttons = new Map(classes.map((label, at) => [label, toggler(label, keys?.[at])]));
-  const list = h(keys ? "div.choices" : "div.matches", { role: "group", "aria-label": "Classes" }, [...buttons.values()]);
+  const list = h(keys ? "div.choices" : "div.matches", { role: "group", "aria-label": "Classes" }, [
+    ...buttons.values(),
+  ]);
   const summary = h("p.muted", { role: "status" });
   const confirmer = h("button.button.primary", { type: "button", "aria-keyshortcuts": "Enter", onclick: confirm });
-  const box = !keys && h("input", {
-    type: "text",
-    dir: "auto",
-    autocomplete: "off",
-    autocapitalize: "off",
-    spellcheck: "false",
-    autofocus: hasKeyboard,
-    placeholder: `Find one of ${classes.length} classes${hasKeyboard ? ", then press Enter" : ""}`,
-    "aria-label": "Find a class",
-    oninput: filter,
-    onkeydown: steer,
-  });
+  const box =
+    !keys &&
+    h("input", {
+      type: "text",
+      dir: "auto",
+      autocomplete: "off",
+      autocapitalize: "off",
+      spellcheck: "false",
+      autofocus: hasKeyboard,
+      placeholder: `Find one of ${classes.length} classes${hasKeyboard ? ", then press Enter" : ""}`,
+      "aria-label": "Find a class",
+      oninput: filter,
+      onkeydown: steer,
+    });
   let [shown, active, confirmedAt, isSuggested] = [classes, -1, -Infinity, false];
 
   function toggler(label, key) {
-    const attributes = { type: "button", title: descriptions.get(label), "aria-keyshortcuts": key, onclick: () => toggle(label) };
+    const attributes = {
+      type: "button",
+      title: descriptions.get(label),
+      "aria-keyshortcuts": key,
+      onclick: () => toggle(label),
+    };
     const cap = key && label.toLowerCase() !== key && h("kbd", { "aria-hidden": true }, key);
-    return h("button.choice", attributes, cap, h("span.choice-name", name(label)), h("span.tick", { "aria-hidden": true }, "✓"));
+    return h(
+      "button.choice",
+      attributes,
+      cap,
+      h("span.choice-name", name(label)),
+      h("span.tick", { "aria-hidden": true }, "✓"),
+    );
   }
 
   const ticked = () => classes.filter((label) => chosen.has(label));
@@ -43,10 +58,20 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
       button.ariaPressed = chosen.has(label);
       button.classList.toggle("active", label === shown[active]);
     });
-    const standing = chosen.size ? [isSuggested ? "Suggested: " : "Chosen: ", name(ticked())] : isSuggested ? "Suggested: no class." : "Choose all that apply.";
-    const typed = shown.length ? [`Enter ${chosen.has(shown[active]) ? "removes" : "adds"} `, name(shown[active] ?? "")] : "No class matches.";
+    const standing = chosen.size
+      ? [isSuggested ? "Suggested: " : "Chosen: ", name(ticked())]
+      : isSuggested
+        ? "Suggested: no class."
+        : "Choose all that apply.";
+    const typed = shown.length
+      ? [`Enter ${chosen.has(shown[active]) ? "removes" : "adds"} `, name(shown[active] ?? "")]
+      : "No class matches.";
     fill(summary, box.value ? typed : standing);
-    fill(confirmer, chosen.size ? `Confirm ${count(chosen.size, "class", "classes")}` : "No class applies", h("kbd", { "aria-hidden": true }, "Enter"));
+    fill(
+      confirmer,
+      chosen.size ? `Confirm ${count(chosen.size, "class", "classes")}` : "No class applies",
+      h("kbd", { "aria-hidden": true }, "Enter"),
+    );
   }
 
   function toggle(label) {
@@ -65,7 +90,10 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
   function filter() {
     shown = box.value.trim() ? matching(box.value.trim()) : classes;
     active = box.value.trim() ? 0 : -1;
-    fill(list, shown.map((label) => buttons.get(label))).scrollTo(0, 0);
+    fill(
+      list,
+      shown.map((label) => buttons.get(label)),
+    ).scrollTo(0, 0);
     draw();
   }
 
@@ -92,7 +120,12 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
 
   // A held Enter would press the focused button again and again.
   const onkeydown = (event) => event.key === "Enter" && event.repeat && event.preventDefault();
-  const element = h("div.class-set", { onkeydown }, keys ? list : h("div.finder", box, list), h("div.row.spread", summary, confirmer));
+  const element = h(
+    "div.class-set",
+    { onkeydown },
+    keys ? list : h("div.finder", box, list),
+    h("div.row.spread", summary, confirmer),
+  );
   return {
     element,
     offer(suggestion, current) {
@@ -114,7 +147,9 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
         return false;
       }
       // On some layouts the digits' keys type other characters.
-      const key = keys.includes(event.key.toLowerCase()) ? event.key.toLowerCase() : !event.shiftKey && /^Digit(\d)/.exec(event.code)?.[1];
+      const key = keys.includes(event.key.toLowerCase())
+        ? event.key.toLowerCase()
+        : !event.shiftKey && /^Digit(\d)/.exec(event.code)?.[1];
       const label = classes[keys.indexOf(key)];
       if (label === undefined) return false;
       toggle(label);

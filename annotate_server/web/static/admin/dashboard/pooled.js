@@ -11,11 +11,23 @@ const COLUMNS = [
 ];
 
 export const pooled = () =>
-  panel(CARD, ({ metrics }) => [metrics.micro, metrics.macro], (micro, macro) =>
-    Boolean(micro) && [
-      h("h2", "Over all classes"),
-      table("Averages over the classes", COLUMNS, [{ title: "Micro", ...micro }, { title: "Macro", ...macro }]),
-      h("p.hint", "Micro pools all classes, so common ones weigh more. Macro weighs each alike, and needs audit labels of most of them."),
-      h("p.hint", "Accuracy counts an item only if every one of its classes is right. There is no confusion matrix, since an item may have several classes."),
-    ],
+  panel(
+    CARD,
+    ({ metrics }) => [metrics.micro, metrics.macro],
+    (micro, macro) =>
+      Boolean(micro) && [
+        h("h2", "Over all classes"),
+        table("Averages over the classes", COLUMNS, [
+          { title: "Micro", ...micro },
+          { title: "Macro", ...macro },
+        ]),
+        h(
+          "p.hint",
+          "Micro pools all classes, so common ones weigh more. Macro weighs each alike, and needs audit labels of most of them.",
+        ),
+        h(
+          "p.hint",
+          "Accuracy counts an item only if every one of its classes is right. There is no confusion matrix, since an item may have several classes.",
+        ),
+      ],
   );
