@@ -11,6 +11,7 @@ from annotate_server.learning.features import Floats
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 TOKENS_READ = 128
 CHARACTERS_READ = 2_000  # spares the tokenizer the text that it would cut off anyway
+MOST_UNKNOWN, MOST_LETTERS = 0.25, 0.5  # shares of a text's tokens: unknown, and single letters inside a word
 
 # The quantized file goes first: it is a quarter of the size and three times as fast.
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -33,10 +34,16 @@ class Encoder:
         reader = tokenizers.Tokenizer.from_file(str(tokenizer))
         reader.padding, reader.truncation = None, tokenizers.Truncation(max_length=TOKENS_READ)
         self._tokenizer = reader.compile()
-        self.width = len(self._vector("text"))
+        vocabulary = self._tokenizer.get_vocab()
+        self._unknown = {vocabulary[token] for token in ("[UNK]", "<unk>") if token in vocabulary}
+        self._letters = {n for token, n in vocabulary.items() if token[:2] == "##" and len(token) == 3}
+        self.width = len(self._pooled([0]))
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """One float32 row per text. Cost: linear in the tokens read of the distinct texts."""
+        """One float32 row per text: all zeros if the text is in a script that the encoder has no words for.
+
+        Cost: linear in the tokens read of the distinct texts.
+        """
         # A quantized model scales by its whole input, so in a batch each text would shift the others.
         vectors = {text: self._vector(text) for text in set(texts)}
         return np.array([vectors[text] for text in texts], np.float32).reshape(len(texts), self.width)
@@ -45,7 +52,14 @@ class Encoder:
         read = (
             text[:CHARACTERS_READ].encode(errors="replace").decode()
         )  # the tokenizer refuses lone surrogates
-        ids = np.array([self._tokenizer.encode(read).ids or [0]], np.int64)
+        tokens = list(self._tokenizer.encode(read).ids) or [0]
+        unknown, letters = (sum(token in kind for token in tokens) for kind in (self._unknown, self._letters))
+        if unknown > MOST_UNKNOWN * len(tokens) or letters > MOST_LETTERS * len(tokens):
+            return np.zeros(self.width, np.float32)
+        return self._pooled(tokens)
+
+    def _pooled(self, tokens: list[int]) -> Floats:
+        ids = np.array([tokens], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0]
         vector = output.reshape(-1, output.shape[-1]).mean(axis=0)

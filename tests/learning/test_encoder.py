@@ -43,6 +43,16 @@ def test_odd_texts_get_a_vector(encoder):
     assert encoder.encode([]).shape == (0, encoder.width)
 
 
+def test_a_script_that_it_has_no_words_for_gives_zeros(encoder):
+    foreign = ["送餐太慢了，饭菜都凉了", "Доставка была очень медленной", "كان التوصيل بطيئا جدا"]
+    readable = [
+        "c u l8r, ok?",
+        "Die Lieferung war sehr langsam.",
+        "I ordered the 豆腐 and it came cold again",
+    ]
+    assert encoder.encode(foreign + readable).any(axis=1).tolist() == [False] * 3 + [True] * 3
+
+
 def test_a_folder_gives_the_same_vectors(encoder, tmp_path):
     for file in ("tokenizer.json", encoder.name.removeprefix(f"{DEFAULT_ENCODER}/")):
         (tmp_path / Path(file).name).symlink_to(hf_hub_download(DEFAULT_ENCODER, file, local_files_only=True))

@@ -18,12 +18,19 @@ class Meanings:
     """
 
     def __init__(self, pool: Features) -> None:
-        self.center = pool.vectors.sum(axis=0) / max(len(pool), 1)
-        distinct = np.unique(pool.digests, return_index=True)[1][:ANCHORS]
-        self.anchors = with_length(pool.vectors[distinct] - self.center).astype(np.float16)
+        distinct = pool.vectors[np.unique(pool.digests, return_index=True)[1]]
+        read = distinct[distinct.any(axis=1)]
+        self.center = read.mean(axis=0)
+        self.anchors = with_length(read[:ANCHORS] - self.center).astype(np.float16)
+
+    @staticmethod
+    def apply_to(pool: Features) -> bool:
+        """Whether the encoder could read most of the pool. It gives zeros for a text that it can't."""
+        return bool(pool.vectors.any(axis=1).sum() > len(pool) / 2)
 
     def views(self, features: Features) -> dict[str, Floats]:
-        own = with_length(features.vectors - self.center)
+        read = features.vectors.any(axis=1, keepdims=True)
+        own = with_length(features.vectors - self.center) * read
         pulled, anchors = own.copy(), self.anchors.astype(np.float32)
         for start in range(0, len(own), CHUNK) if len(anchors) > 4 * NEIGHBORS else ():
             similar = own[start : start + CHUNK] @ anchors.T
@@ -33,4 +40,4 @@ class Meanings:
                 nearest = similar.argmax(axis=1)
                 similar[np.arange(len(similar)), nearest] = -1
                 pulled[start : start + CHUNK] += PULL / NEIGHBORS * anchors[nearest]
-        return {"meaning": own, "topic": with_length(pulled)}
+        return {"meaning": own, "topic": with_length(pulled) * read}

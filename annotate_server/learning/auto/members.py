@@ -1,5 +1,6 @@
 """Which models the blend chooses from."""
 
+from collections.abc import Container
 from typing import Protocol, Self
 
 from annotate_server.learning.auto.kernels import FocusedRidge, KernelRidge
@@ -46,16 +47,25 @@ def candidates(views: Views, n_classes: int, seed: int) -> list[Member]:
             KernelRidge("kernel on ranks", "steps", 0.75, 0.05),
         ]
     if "words" in has:
-        members += [LinearRidge("words", {"phrasing": 1}, 0.2), LinearRidge("rare words", {"words": 1}, 0.2)]
-    if "characters" in has:
-        members.append(LinearRidge("character n-grams", {"characters": 1}, 0.2))
+        members.append(LinearRidge("words", {"phrasing": 1}, 0.2))
     if "meaning" in has:
         members += [
-            LinearRidge("encoder with neighbors", {"topic": 1}, 0.7),
             KernelRidge("kernel on the encoder", "meaning", 0.5, 0.07),
             KernelRidge("kernel on the encoder with neighbors", "topic", 0.75, 0.1),
         ]
-    joint = [name for name in ("columns", "phrasing", "characters", "topic") if name in has]
-    if len(joint) > 1:
-        members.append(LinearRidge("all features together", dict.fromkeys(joint, 1 / len(joint)), 0.1))
+    if "words" in has or "meaning" in has:
+        # One model on several views learns from few labels what a mean of one model per view does not.
+        members += [
+            _joint("all features", has, {"columns": 1, "phrasing": 1, "characters": 1, "topic": 1}),
+            _joint(
+                "all features, rare words first",
+                has,
+                {"columns": 1, "words": 1, "characters": 1, "meaning": 2},
+            ),
+        ]
     return members
+
+
+def _joint(name: str, has: Container[str], parts: dict[str, int]) -> LinearRidge:
+    parts = {view: part for view, part in parts.items() if view in has}
+    return LinearRidge(name, {view: part / sum(parts.values()) for view, part in parts.items()}, 0.1)

@@ -66,7 +66,12 @@ class AutoModel:
         )
         encoder = self.space.meanings is not None
         if self.space.terms and not encoder:
-            reason += "; text is read as n-grams only, since no encoder's vectors were there"
+            cause = (
+                "the encoder can't read its script"
+                if self.space.had_vectors
+                else "it has no encoder's vectors"
+            )
+            reason += f"; the text is read as n-grams only, since {cause}"
         return {
             "members": [asdict(standing) for standing in standings],
             "reason": f"{reason}.",

@@ -49,7 +49,8 @@ class Space:
     def __init__(self, pool: Features) -> None:
         widths = pool.widths
         self.table = Table(pool) if widths["numbers"] or widths["categories"] else None
-        self.meanings = Meanings(pool) if widths["vectors"] else None
+        self.meanings = Meanings(pool) if Meanings.apply_to(pool) else None
+        self.had_vectors = widths["vectors"] > 0
         self.terms = {
             name: TermWeights(getattr(pool, name)) for name in ("words", "characters") if widths[name]
         }

@@ -62,7 +62,7 @@ def test_the_weights_follow_the_shape_of_the_classes():
 def test_the_encoder_counts_only_where_it_helps(in_words):
     model, *test = fitted(*texts(400, in_words, not in_words), 100)
     assert accuracy(model, *test) > 0.95
-    assert (weight(model, "encoder") < 0.1) if in_words else (weight(model, "encoder", "together") > 0.8)
+    assert (weight(model, "encoder") < 0.1) if in_words else (weight(model, "encoder", "all features") > 0.8)
 
 
 def test_it_says_what_it_chose_and_that_the_encoder_is_missing():
@@ -72,6 +72,15 @@ def test_it_says_what_it_chose_and_that_the_encoder_is_missing():
     assert told["members"][0]["name"] in told["reason"]
     assert (told["encoder"], "n-grams only" in told["reason"]) == (False, True)
     assert fitted(pool, y, 30)[0].describe()["encoder"] is True
+
+
+def test_an_encoder_that_cannot_read_the_pool_changes_nothing():
+    pool, y = texts(100, True, False)
+    unread = pool.with_vectors(pool.vectors * (np.arange(100) % 5 == 0)[:, None])
+    model, test, _ = fitted(unread, y, 30)
+    plain, plain_test, _ = fitted(pool.resized({"vectors": 0}), y, 30)
+    assert np.array_equal(model.predict_proba(test), plain.predict_proba(plain_test))
+    assert "can't read" in model.describe()["reason"]
 
 
 def test_probabilities_are_calibrated_and_a_rare_class_gets_its_share():
