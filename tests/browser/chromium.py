@@ -10,6 +10,8 @@ from tests.running import missing
 
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
+# Every window would render its address bar's popups, which costs more than most tests do.
+_UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,PaintHolding,Translate"
 
 
 @pytest.fixture(scope="package")
@@ -19,7 +21,7 @@ def chromium():
     if not path:
         missing("Chromium is not on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=[f"--disable-features={_UNUSED}"])
 
 
 @pytest.fixture

@@ -1,0 +1,105 @@
+"""The dashboard and the model versions show what the API knows."""
+
+import datetime
+
+import joblib
+import pytest
+from playwright.sync_api import expect
+
+from annotate_server.labeling import projects, work
+from tests.browser.pages import card, name_of, press, visit
+from tests.running import texts
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_answers_curves_and_tables(admin, trained, browse):
+    page = browse(admin, f"{trained}/dashboard")
+    metrics, stopping = (
+        admin.ok("GET", f"{trained}/metrics"),
+        admin.ok("GET", f"{trained}/decisions/stopping"),
+    )
+    expect(card(page, "How good is the model?")).to_contain_text(metrics["summary"])
+    expect(card(page, "Is it still improving?")).to_contain_text(stopping["gain"]["summary"])
+    expect(card(page, "Can I stop?")).to_contain_text(stopping["summary"])
+    expect(card(page, "Which models carry the weight")).to_contain_text(
+        metrics["model"]["members"][0]["name"]
+    )
+    expect(card(page, "Annotators").locator("td").nth(1)).to_have_text("150")
+    expect(card(page, "By class").locator("td[data-title=Labels]")).to_have_text(
+        [str(each["labels"]) for each in metrics["classes"]]
+    )
+    counts = {(cell["actual"], cell["predicted"]): cell["count"] for cell in metrics["confusion"]}
+    expect(card(page, "Confusion matrix").locator("tbody td")).to_have_text(
+        [
+            str(counts.get((actual, predicted), 0))
+            for actual in ("sport", "food")
+            for predicted in ("sport", "food")
+        ]
+    )
+
+    points = admin.ok("GET", f"{trained}/metrics/history")["points"]
+    for title in ("Accuracy", "Precision", "Recall", "F1", "AUC"):
+        known = [(point["labels_used"], point["estimates"][title.lower()]) for point in points]
+        expected = [
+            [{"x": x, "y": each[end]} for x, each in known if each] for end in ("value", "high", "low")
+        ]
+        canvas = page.locator(f"canvas[width][aria-label^={title}]")
+        assert (
+            canvas.evaluate(
+                "(canvas) => Chart.getChart(canvas).data.datasets.slice(0, 3).map((line) => line.data)"
+            )
+            == expected
+        )
+
+    page.get_by_label("Accuracy that you need").select_option("0.8")
+    page.get_by_role("link", name="Export with this cut-off").click()
+    expect(page.get_by_label("Accuracy that you need, in percent")).to_have_value("80")
+    with page.expect_download() as download:
+        press(page, "Download")
+    assert "accuracy=0.8" in download.value.url
+    assert download.value.failure() is None
+
+
+def test_pinning_and_downloading_a_model(admin, trained, browse):
+    page = browse(admin, f"{trained}/models")
+    expect(page.locator("td[data-title=Trained]").first).to_contain_text(str(datetime.date.today().year))
+    press(page, "Pin version 2")
+    expect(page.get_by_role("row").filter(has_text="Pinned").locator("td strong").first).to_have_text("2")
+    assert admin.ok("GET", f"{trained}/models")["served"] == 2
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download version 2").click()
+    assert list(joblib.load(download.value.path()).predict([{"text": "garlic soup recipe"}])) == ["food"]
+    press(page, "Unpin")
+    expect(page.get_by_text("In use")).to_be_visible()
+    admin.settle(trained)
+    visit(page, "Items")
+    page.get_by_label("Prediction").select_option("food")
+    expect(page.locator("td[data-title=Prediction] bdi")).to_have_text(["food"] * 50)
+
+
+def test_it_is_live_and_shows_a_failure_with_its_cause(idle_server, quiet, browse):
+    def fail(*_):
+        raise ValueError("the disk said no")
+
+    items, truth = texts(40)
+    project = quiet.project(items)
+    page = browse(quiet, f"{project}/dashboard")
+    main = page.get_by_role("main")
+    expect(main).to_contain_text("No worker is running")
+    expect(card(page, "How good is the model?")).to_contain_text("Not known yet")
+    page.get_by_label("Random picks to serve next").fill("12")
+
+    quiet.label(project, quiet.batch(project, 5), truth)
+    project_id = projects.named(idle_server.services, name_of(project)).id
+    for _ in range(work.ATTEMPTS):
+        work.perform(idle_server.services, project_id, ("featurize", 0), fail)
+    expect(main).to_contain_text("5 of 40 items labeled")
+    expect(main).to_contain_text("Computing features failed. ValueError: the disk said no")
+    press(page, "Try again")
+    expect(main).not_to_contain_text("Given up")
+
+    press(page, "Order them")
+    expect(main).to_contain_text("Still to come: 12 random picks")
+    page.context.set_offline(True)
+    expect(main).to_contain_text("may be out of date")
