@@ -36,6 +36,19 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
+    # The web server runs in another folder, so these paths must not be relative either.
+    @field_validator("database_url")
+    @classmethod
+    def _absolute_database(cls, url: str | None) -> str | None:
+        relative = url and url.startswith("sqlite:///") and not url.startswith("sqlite:////")
+        return url.replace("///", f"///{quote(str(Path.cwd()))}/", 1) if url and relative else url
+
+    @field_validator("encoder")
+    @classmethod
+    def _absolute_encoder(cls, source: str) -> str:
+        folder = Path(source).expanduser()
+        return str(folder.resolve()) if source not in ("default", "none") and folder.is_dir() else source
+
     @classmethod
     def load(cls, **flags: Any) -> "Settings":
         """The environment's settings, overridden by the flags that were given."""

@@ -18,6 +18,7 @@ blueprint = Blueprint("exports", "Labels and predictions")
 class ExportOptions(Schema):
     format = fields.String(load_default="jsonl", validate=validate.OneOf(FORMATS))
     history = fields.Boolean(metadata={"description": "Add every label, skip, flag and undo of each item."})
+    predictions = fields.Boolean(metadata={"description": "False leaves them out, and needs no model."})
     min_confidence = fields.Float(
         validate=validate.Range(0, 1),
         metadata={"description": "An item without a label gets no prediction under this confidence."},

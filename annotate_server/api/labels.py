@@ -19,7 +19,7 @@ class NewLabel(Schema):
     action = fields.String(load_default="label", validate=validate.OneOf(get_args(Action)))
     label = ClassLabel(description="Only for the action `label`.")
     key = Text(200, allow_none=True, metadata={"description": "Makes a late repeat harmless."})
-    seconds = fields.Float(allow_none=True, validate=validate.Range(min=0))
+    seconds = fields.Float(allow_none=True, validate=validate.Range(0, 10**9))
     comment = Text(5000, 0, allow_none=True)
     searched = fields.Boolean(metadata={"description": "The item was found by a search."})
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.files.archives import open_upload
+from annotate_server.files.formats import SUFFIXES
 from annotate_server.files.reading import open_table
 from annotate_server.labeling import imports, projects, status
 from annotate_server.labeling.fitting import class_key
@@ -29,11 +30,7 @@ class FirstProject:
 
     def open(self, services: Services) -> Project:
         """Make the project and start its import, unless an earlier run has. A file that starts badly makes nothing."""
-        name = (
-            self.name
-            or re.sub(r"[^\w\-]+", "-", self.file.name.lstrip(".").partition(".")[0]).strip("-")[:80]
-            or "project"
-        )
+        name = self.name or _named_after(self.file)
         project = projects.named(services, name)
         if project and self.multi_label and not project.multi_label:
             raise Conflict(
@@ -45,15 +42,32 @@ class FirstProject:
             project = projects.create(
                 services, name, self._classes(), guidelines=self.guidelines, multi_label=self.multi_label
             )
+        self._import(services, project)
+        return project
+
+    def _import(self, services: Services, project: Project) -> None:
+        earlier = [each.options for each in imports.every(services, project) if each.state != "failed"]
         with open_upload(self.file) as (file_name, content):
             options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}  # type: ignore[call-overload]
-            earlier = [each.options for each in imports.every(services, project) if each.state != "failed"]
-            if not any(each | {"add_classes": True} == options | {"add_classes": True} for each in earlier):
-                content.seek(0)
-                # Classes that come from the file may have more to follow past the part that was read.
-                more = {"add_classes": True} if self.classes is None and not project.item_count else {}
-                imports.start(services, project, file_name, content, options | more)
-        return project
+            here = {"path": str(self.file.resolve())}
+            if any(
+                each | here | {"add_classes": True} == options | here | {"add_classes": True}
+                for each in earlier
+            ):
+                return
+            same = (
+                each.get("path") == here["path"] or each.get("sha256") == options["sha256"]
+                for each in earlier
+            )
+            if project.item_count and not self.name and not any(same):
+                raise Conflict(
+                    f'The project "{project.name}" was made from another file. Add this one to it with '
+                    f"--project {project.name}, or name a new project there."
+                )
+            content.seek(0)
+            # Classes that come from the file may have more to follow past the part that was read.
+            more = {"add_classes": True} if self.classes is None and not project.item_count else {}
+            imports.start(services, project, file_name, content, options | here | more)
 
     def _classes(self) -> list[str]:
         labels = self._labels(_CELLS_CHECKED)
@@ -87,3 +101,10 @@ class FirstProject:
                 f'The project "{project.name}" exists with other classes. {error} '
                 "Leave out --classes to resume it, or make another with --project NAME."
             ) from None
+
+
+def _named_after(file: Path) -> str:
+    name = file.resolve().name
+    while Path(name).suffix.lower() in (*SUFFIXES, ".gz"):
+        name = Path(name).stem
+    return re.sub(r"[^\w.\-]+", "-", name).strip("-.")[:80] or "project"

@@ -15,7 +15,7 @@ from annotate_server.learning.names import fold
 
 _ENOUGH = 20  # rows; with fewer, any pattern can be chance
 _ID_NAME = re.compile(r"(.*[ _.-])?(id|uuid|guid|key|index|idx|nr|no\.?)|#|unnamed: 0")
-_CODE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w-]{4,}", re.ASCII)
+_CODE = re.compile(r"(?=\D*\d)(?=[^a-zA-Z]*[a-zA-Z])[\w-]{4,}", re.ASCII)
 _SHOW = "Give it the kind shown, so that people see it and the model doesn't."
 
 

@@ -6,7 +6,7 @@ from annotate_server.learning.columns import Value
 
 # Apostrophes that were already there are matched too, so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-+=@＝＋－＠])")
-_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def guarded(value: Value) -> Value:

@@ -1,7 +1,6 @@
 """One reader for every format: a file becomes records with an id, data and perhaps a label."""
 
-import hashlib
-import json
+import errno
 import random
 from array import array
 from collections import Counter
@@ -19,6 +18,7 @@ from annotate_server.files.formats import open_source
 from annotate_server.files.formulas import unguarded
 from annotate_server.files.layout import find_layout, total_row, usual_spellings
 from annotate_server.files.numbers import Spellings, choose_decimals, plain_number
+from annotate_server.files.row_ids import RowIds
 from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
 from annotate_server.files.spool import Spool
 from annotate_server.learning.columns import Value
@@ -52,6 +52,8 @@ def open_table(
             with open_source(path, options, Path(scratch)) as (source, report):
                 spool = Spool(source, report, Path(scratch, "rows"), first_cells)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise  # no fault of the file's
             raise InvalidInput(f"{path.name!r} can't be read: {error.strerror or error}.") from None
         yield Table(spool, source.unnamed, options, report)
 
@@ -96,7 +98,8 @@ class Table:
         if options.multi_label:
             class_lists.note_empty_lists(self.labels, report)
         self.size = spool.size - len(self._left_out)
-        self._id_prefix = self._fingerprint() if self._layout.id is None else ""
+        rows = (self._row(cells) for _, cells in self._lines()) if self._layout.id is None else ()
+        self._row_ids = RowIds(rows, self.columns)
 
     def records(self) -> Iterator[Record]:
         """Every record in the file's order. May be called again."""
@@ -112,7 +115,7 @@ class Table:
         for count, (_, cells) in enumerate(self._lines(), 1):
             if count in wanted:
                 yield Record(
-                    f"{self._id_prefix}-{count}" if id_ is None else as_text(cells[id_]),
+                    self._row_ids[count - 1] if id_ is None else as_text(cells[id_]),
                     self._row(cells),
                     None if label is None else self._classes.get(self._label_in(cells[label])),
                 )
@@ -193,14 +196,3 @@ class Table:
                     self._leave_out(number, "the same id and content as an earlier row")
                     labels[label] += 1
         return labels
-
-    def _fingerprint(self) -> str:
-        """Depends on the data alone: not on the format, the order of the columns or the labels."""
-        digest = hashlib.sha256()
-        names = sorted(self.columns, key=fold)
-        for _, cells in self._lines():
-            row = self._row(cells)
-            digest.update(
-                json.dumps(["" if row[name] is None else str(row[name]) for name in names]).encode()
-            )
-        return digest.hexdigest()[:10]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from annotate_server.errors import Unavailable
 from annotate_server.files.label_studio import Control
 from annotate_server.files.writing import Export, ExportedItem, write
 from annotate_server.labeling import automation, scoring
@@ -25,6 +26,7 @@ _AT_ONCE = 500
 class ExportOptions:
     format: str = "jsonl"
     history: bool = False
+    predictions: bool = True
     min_confidence: float = 0.0
     """An item without a label gets no prediction if its confidence is under this."""
     accuracy: float | None = None
@@ -46,15 +48,21 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         cutoff, covered = automation.proven(services, plan.project, options.accuracy)
         options = replace(options, min_confidence=max(cutoff, options.min_confidence))
     # All predictions first, at 12 bytes an item: they come from one model, and fail before anything is sent.
-    scores = [
-        scoring.current(services, plan, Pool(services, plan), shard, size)
-        for shard, size in enumerate(plan.sizes)
-        if plan.project.served_version
-    ]
+    scores = _scores(services, plan) if options.predictions and plan.project.served_version else []
     return write(
         Export(header, _items(services, plan.project, scores, options, covered), options.history, control),
         options.format,
     )
+
+
+def _scores(services: Services, plan: Plan) -> list[Scores]:
+    try:
+        return [
+            scoring.current(services, plan, Pool(services, plan), *shard) for shard in enumerate(plan.sizes)
+        ]
+    except Exception as error:  # a plug-in model can raise anything
+        advice = "To export the labels alone, turn the option predictions off."
+        raise Unavailable(f"The model can't predict: {str(error).rstrip('.')}. {advice}") from error
 
 
 def control_of(link: Link | None, known: Classes) -> Control:

@@ -14,7 +14,7 @@ from annotate_server.labeling.fitting import Fit
 from annotate_server.labeling.plan import Plan
 from annotate_server.labeling.services import Services
 from annotate_server.learning.names import fold
-from annotate_server.store import answers, classes
+from annotate_server.store import classes, history
 from annotate_server.store import imports as stored_imports
 from annotate_server.store import items as stored_items
 from annotate_server.store.database import Connection
@@ -73,19 +73,23 @@ class _Run:
                 time.sleep(_GAP_SECONDS)
 
     def _with_news(self, chunk: list[Record]) -> list[Record]:
-        """Without the labels that items have already: an export that comes back is no second opinion."""
+        """Without the labels that items have or once had: an export that comes back is no second opinion."""
         with self._services.database.read() as connection:
             stored = stored_items.with_ids(
                 connection, self._project.id, [row.id for row in chunk if row.label]
             )
-            given = answers.at(connection, self._project.id, [item.position for item in stored.values()])
+            given = history.classes_given(
+                connection, self._project.id, [item.position for item in stored.values()]
+            )
             known = classes.of(connection, self._project.id)
 
         def is_known(row: Record) -> bool:
-            answer = given.get(stored[row.id].position) if row.id in stored else None
-            if not (answer and row.label) or answer.class_ids is None:
+            earlier = given.get(stored[row.id].position, ()) if row.id in stored else ()
+            if not (earlier and row.label):
                 return False
-            return {*map(known.current, answer.class_ids)} == {*map(known.named, known.parts(row.label))}
+            return {*map(known.named, known.parts(row.label))} in [
+                {*map(known.current, ids)} for ids in earlier
+            ]
 
         return [row._replace(label=None) if is_known(row) else row for row in chunk]
 

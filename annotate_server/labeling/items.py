@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from annotate_server.errors import Conflict
+from annotate_server.files import limits
 from annotate_server.files.numbers import comparable
 from annotate_server.labeling import labels, people, work
 from annotate_server.labeling.services import Services
@@ -105,6 +106,9 @@ def _new_kinds(
     rows: Sequence[Row], known: Mapping[str, Kind | None], chosen: Mapping[str, Kind]
 ) -> dict[str, Kind | None]:
     names = [name for name in dict.fromkeys(name for row in rows for name in row) if not known.get(name)]
+    limits.check_count(len({*known, *names}), limits.COLUMNS, "The project would have more than {} columns.")
+    # Learning from a stray copy of the label would flatter every estimate.
+    chosen = {"id": "shown", "label": "shown", **chosen}
     values = {name: [value for row in rows if (value := row.get(name)) not in (None, "")] for name in names}
     return {
         name: chosen.get(name) or infer_kind(name, values[name][:_ROWS_THAT_DECIDE_A_KIND]) for name in names

@@ -61,6 +61,12 @@ class Plan:
         return sum(self.rows_done("encode", shard) for shard in range(len(self.sizes)))
 
     @property
+    def learns_from_vectors(self) -> bool:
+        """From when all items have theirs, for as long as new ones can get them."""
+        caught_up = self.project.encoder_joined or self.encoded == self.project.item_count
+        return self.encodes and caught_up and not self.encoder_failure
+
+    @property
     def nominates(self) -> bool:
         return self.project.item_count > CANDIDATES
 
@@ -95,16 +101,16 @@ class Plan:
                 yield ("encode", shard), f"{size} rows"
             if project.latest_version and self.ready[shard]:
                 yield ("score", shard), f"{self.ready[shard]} rows {self.scored_by}"
-        if (
-            self.encodes
-            and not (project.encoder_joined or self.encoder_failure)
-            and self.encoded == project.item_count
-        ):
+        if self.learns_from_vectors != project.encoder_joined:
             yield ("join_encoder", 0), f"at change {project.changes}"
         if project.latest_version and not self.imports and sum(self.ready) == project.item_count:
             yield ("compare", 0), f"{project.item_count} items"
         if project.changes and any(self.ready):
             yield ("train", 0), str(project.changes)
+        if project.team_version:
+            yield ("weigh", 0), f"rules {project.team_version} at change {project.changes}"
+        if project.check_ordered_at is not None and any(self.ready):
+            yield ("check", 0), str(project.check_ordered_at)
 
     def _ranking_goal(self, owed: dict[Piece, str]) -> str:
         """The queue is ranked after each retrain, and once more when the whole pool has had its turn."""

@@ -38,7 +38,6 @@ def encode(services: Services, plan: Plan, shard: int) -> str:
     try:
         encoder = encoder_of(project.encoder)
     except Unavailable as error:
-        _set_joined(services, plan, False)
         raise Hopeless(str(error)) from error
     stored, size = folder.load("vectors", shard), plan.sizes[shard]
     parts = [stored["vectors"][:size]] if stored and stored["file"] == encoder.name else []
@@ -52,12 +51,9 @@ def encode(services: Services, plan: Plan, shard: int) -> str:
 
 
 def join_encoder(services: Services, plan: Plan, _part: int) -> None:
-    """From now on the model learns from the vectors too."""
-    _set_joined(services, plan, True)
-
-
-def _set_joined(services: Services, plan: Plan, joined: bool) -> None:
+    """Have the model start or stop learning from the vectors."""
     with services.database.write() as connection:
         project = projects.get(connection, plan.project.id, lock=True)
-        if project.encoder and project.encoder_joined != joined:
-            projects.retrain(connection, project, encoder_joined=joined)
+        projects.retrain(
+            connection, project, encoder_joined=bool(project.encoder) and plan.learns_from_vectors
+        )

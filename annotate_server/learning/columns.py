@@ -11,7 +11,7 @@ Row = Mapping[str, Value]
 Kind = Literal["number", "category", "text", "shown"]
 KINDS: tuple[Kind, ...] = ("number", "category", "text", "shown")
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _NO_NUMBER = frozenset({"?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"})
 _LARGEST = 1e30  # leaves float32 room for sums
 

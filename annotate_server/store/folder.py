@@ -1,5 +1,6 @@
 """A project's files: features, vectors, scores and models, which can all be rebuilt, and its uploads."""
 
+import errno
 import logging
 from pathlib import Path
 from typing import Any, Literal
@@ -37,6 +38,11 @@ class ProjectFolder:
             try:
                 value = joblib.load(path, mmap_mode=None if shelf == "models" else "r")
             except Exception as error:  # a damaged pickle can raise anything
+                if isinstance(error, MemoryError) or getattr(error, "errno", None) not in (
+                    None,
+                    errno.ENOENT,
+                ):
+                    raise  # the machine's trouble, and the file may be fine
                 log.warning("%s can't be read: %r", path, error)
                 value = None
             # joblib maps each array by the file's name, so a replacement meanwhile would mix two files.

@@ -57,6 +57,7 @@ def by_user(connection: Connection, project_id: int) -> Sequence[RowMapping]:
     labeled = func.count(votes.c.class_ids)
     query = (
         select(
+            users.c.id,
             users.c.name,
             labeled.label("labels"),
             (func.count() - labeled).label("skips"),
@@ -68,7 +69,7 @@ def by_user(connection: Connection, project_id: int) -> Sequence[RowMapping]:
         .where(votes.c.project_id == project_id)
     )
     return (
-        connection.execute(query.group_by(users.c.name).order_by(labeled.desc(), users.c.name))
+        connection.execute(query.group_by(users.c.id, users.c.name).order_by(labeled.desc(), users.c.name))
         .mappings()
         .all()
     )
@@ -80,3 +81,16 @@ def by_minute(connection: Connection, project_id: int) -> dict[int, int]:
     made = select(minute.label("minute")).filter_by(project_id=project_id, action="label")
     rows = made.where(labels.c.source != "import").subquery()
     return dict(connection.execute(select(rows.c.minute, func.count()).group_by(rows.c.minute)).all())
+
+
+def classes_given(
+    connection: Connection, project_id: int, positions: Sequence[int]
+) -> dict[int, list[list[int]]]:
+    """Every label that each item has ever had."""
+    query = select(labels.c.position, labels.c.class_ids).filter_by(project_id=project_id)
+    found: dict[int, list[list[int]]] = {}
+    for at, ids in connection.execute(
+        query.where(labels.c.position.in_(positions), labels.c.class_ids.is_not(None))
+    ):
+        found.setdefault(at, []).append(ids)
+    return found

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import insert, select, update
 
 from annotate_server.store.database import Connection
-from annotate_server.store.tables import imports
+from annotate_server.store.tables import imports, work
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,10 @@ def matching(connection: Connection, project_id: int, **values: Any) -> list[Imp
 
 
 def running(connection: Connection, project_id: int) -> list[int]:
+    """One whose work was abandoned is not running, until that is tried again."""
+    abandoned = select(work.c.part).filter_by(project_id=project_id, kind="ingest", abandoned=True)
     query = select(imports.c.id).filter_by(project_id=project_id, state="running").order_by(imports.c.id)
-    return list(connection.execute(query).scalars())
+    return list(connection.execute(query.where(imports.c.id.not_in(abandoned))).scalars())
 
 
 def change(connection: Connection, import_id: int, **values: Any) -> None:

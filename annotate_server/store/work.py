@@ -43,5 +43,7 @@ def forget(connection: Connection, project_id: int, kind: str, part: int = 0) ->
 
 
 def revive(connection: Connection, **only: int) -> None:
-    """Give a new start to all that was abandoned."""
-    connection.execute(update(work).filter_by(abandoned=True, **only).values(abandoned=False, attempts=0))
+    """Give a new start to all work that has failed, or that a stop has cut off."""
+    connection.execute(
+        update(work).filter_by(**only).where(work.c.attempts > 0).values(abandoned=False, attempts=0)
+    )

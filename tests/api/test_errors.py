@@ -1,5 +1,7 @@
 import pytest
 
+from annotate_server.labeling import projects
+from annotate_server.store import columns
 from tests.running import texts
 
 
@@ -92,3 +94,18 @@ def test_a_body_past_the_limit_is_refused(idle_server, project):
 
 def test_a_nul_in_the_address_is_refused(idle_server):
     assert idle_server.admin.get("/projects/a%00b").status_code == 422
+
+
+def test_columns_are_limited_over_all_items(idle_server, project):
+    items = [{"id": f"w{row}", "data": {f"c{row}-{n}": 1 for n in range(50)}} for row in range(401)]
+    reply = idle_server.admin.post(f"{project}/items", json={"items": items})
+    assert (reply.status_code, "20,000 columns" in reply.json()["message"]) == (413, True)
+
+
+def test_a_long_run_of_digits_is_read_and_a_stray_label_is_not_learned_from(idle_server):
+    project = idle_server.admin.project(
+        [{"id": "1", "data": {"code": "1" * 900_000 + "x", "label": "sport"}}]
+    )
+    stored = projects.named(idle_server.services, project.rpartition("/")[2])
+    with idle_server.services.database.read() as connection:
+        assert columns.kinds(connection, stored.id) == {"code": "text", "label": "shown"}

@@ -106,3 +106,14 @@ def test_annotators_see_only_their_own_recent_labels(admin, project):
         each["name"]: (each["labels"], each["skips"], each["mean_seconds"]) for each in activity["annotators"]
     }
     assert by_name == {"admin": (1, 0, None), annotator.name: (1, 1, 3)}
+
+
+def test_an_old_export_cant_undo_a_correction(server):
+    admin = server.admin
+    project = admin.project(texts(3)[0])
+    send(admin, project, label="sport")
+    old = admin.get(f"{project}/export?format=csv").content
+    send(admin, project, label="food")
+    admin.post(f"{project}/imports", files={"file": ("old.csv", old)}).raise_for_status()
+    admin.settle(project)
+    assert history(admin, project)["label"] == "food"

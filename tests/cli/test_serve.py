@@ -12,6 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from annotate_server.cli import main
+from annotate_server.cli.first_project import FirstProject
+from annotate_server.errors import Conflict
 from annotate_server.settings import Settings
 from tests.running import ANNOTATE, Client, free_port, missing, texts, wait_for
 
@@ -147,3 +149,23 @@ def test_bad_settings_are_named(tmp_path):
 
 def test_a_long_data_folder_still_gets_a_socket(tmp_path):
     assert len(bytes(Settings(data_dir=tmp_path / ("long" * 30)).redis_socket)) <= 100
+
+
+def test_a_file_that_has_grown_adds_its_new_rows_and_another_file_is_refused(server, admin, tmp_path):
+    def serve(path, rows):
+        path.write_text("text\n" + "\n".join(rows))
+        project = FirstProject(path, None, ["a", "b"], {}).open(server.services)
+        return project.name, admin.settle(f"/projects/{project.name}")["counts"]["items"]
+
+    assert serve(tmp_path / "notes.2024.csv", ["one", "two", "two"]) == ("notes.2024", 3)
+    assert serve(tmp_path / "notes.2024.csv", ["two", "three", "one", "two"]) == ("notes.2024", 4)
+    assert serve(tmp_path / "notes.2025.csv", ["four"]) == ("notes.2025", 1)
+    with pytest.raises(Conflict, match="made from another file"):
+        serve(tmp_path / "notes.2024.tsv", ["five"])
+
+
+def test_relative_paths_mean_the_same_to_every_process(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "minilm").mkdir()
+    settings = Settings(database_url="sqlite:///my.db", encoder="minilm")
+    assert (settings.database_url, settings.encoder) == (f"sqlite:///{tmp_path}/my.db", f"{tmp_path}/minilm")

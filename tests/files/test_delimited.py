@@ -168,7 +168,7 @@ def test_made_up_ids_depend_on_the_data_alone(read):
     assert len(set(first)) == 2
     assert ids("B;A;label\r\n1;x;yes\r\n1;x;\r\n") == first
     assert ids('{"a": "x", "b": 1}\n' * 2, "a.jsonl") == first
-    assert set(ids("a,b\nx,1\ny,1\n")).isdisjoint(first)
+    assert [each in first for each in ids("a,b\ny,1\nx,1\nx,1\nx,1\n")] == [False, True, True, False]
 
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))

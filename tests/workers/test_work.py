@@ -3,15 +3,17 @@
 import pytest
 
 from annotate_server.errors import Unavailable
-from annotate_server.labeling import drift, projects, ranking, scoring, shards, training, work
+from annotate_server.labeling import drift, installation, projects, ranking, scoring, shards, training, work
 from annotate_server.labeling.plan import Plan
 from annotate_server.queue import jobs
+from annotate_server.store import projects as stored_projects
 from tests.running import texts
 
 ITEMS, TRUTH = texts(60)
 IDS = list(TRUTH)
 ACTIONS = {
     "compare": drift.compare,
+    "join_encoder": shards.join_encoder,
     "featurize": shards.featurize,
     "train": training.train,
     "score": scoring.score,
@@ -141,3 +143,42 @@ def test_new_items_dont_redo_old_ones(bench, monkeypatch):
     bench.admin.ok("POST", f"{bench.path}/items", items=more)
     assert bench.finish()["model_version"] == 1
     assert seen == [item["data"] for item in more]
+
+
+def test_stopping_the_server_is_no_failure_of_the_work(bench):
+    bench.label(IDS[10:20])
+    for _ in range(work.ATTEMPTS + 1):
+        with pytest.raises(SystemExit):
+            bench.run("train", failing(SystemExit()))
+        installation.prepare(bench.services)
+    assert bench.finish()["labels_used"] == 20
+
+
+def test_an_abandoned_import_doesnt_keep_annotators_waiting(bench):
+    started = bench.admin.post(f"{bench.path}/imports", files={"file": ("more.csv", b"text\nhello")}).json()
+    bench.label(IDS)
+    assert bench.admin.ok("POST", f"{bench.path}/batches")["status"] == "waiting"
+    for _ in range(work.ATTEMPTS):
+        work.perform(bench.services, bench.id, ("ingest", started["id"]), failing(KeyError("bug")))
+    assert bench.admin.ok("POST", f"{bench.path}/batches")["status"] == "finished"
+
+
+def test_labels_can_be_exported_when_the_model_cant_predict(bench):
+    folder = bench.services.folder(projects.named(bench.services, bench.path.rpartition("/")[2]))
+    for shelf, number in (("scores", 0), ("models", 1)):
+        folder.file(shelf, number).unlink()
+    rows = bench.admin.get(f"{bench.path}/export?predictions=false").text.splitlines()
+    assert sum('"label": null' not in row for row in rows) == 10
+    assert "option predictions" in bench.admin.get(f"{bench.path}/export").json()["message"]
+
+
+def test_when_encoding_fails_for_good_the_model_goes_back_to_ngrams(bench):
+    with bench.services.database.write() as connection:
+        stored_projects.change(
+            connection, stored_projects.get(connection, bench.id), encoder="x", encoder_joined=True
+        )
+    for _ in range(work.ATTEMPTS):
+        bench.run("encode", failing(RuntimeError("out of memory")))
+    bench.admin.ok("POST", f"{bench.path}/items", items=texts(5, start=60)[0])
+    assert bench.finish()["encoder"]["state"] == "unavailable"
+    assert all(item["prediction"] for item in bench.admin.ok("GET", f"{bench.path}/items?limit=99")["items"])
