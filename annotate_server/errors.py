@@ -13,6 +13,10 @@ class TooLarge(InvalidInput):
     """What was sent is past a stated limit."""
 
 
+class TooMany(AnnotateError):
+    """The caller is past a stated rate."""
+
+
 class NotSignedIn(AnnotateError):
     """No valid token or session came with the request."""
 

@@ -3,7 +3,17 @@
 from functools import cache
 
 from annotate_server.label_studio import sync as label_studio
-from annotate_server.labeling import drift, ingesting, ranking, scoring, shards, training, work
+from annotate_server.labeling import (
+    checking,
+    drift,
+    ingesting,
+    ranking,
+    scoring,
+    shards,
+    training,
+    weighing,
+    work,
+)
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 
@@ -44,6 +54,14 @@ def score(project_id: int, shard: int) -> None:
 
 def compare(project_id: int, part: int) -> None:
     _run(project_id, "compare", part, drift.compare)
+
+
+def weigh(project_id: int, part: int) -> None:
+    _run(project_id, "weigh", part, weighing.weigh)
+
+
+def check(project_id: int, part: int) -> None:
+    _run(project_id, "check", part, checking.check)
 
 
 def rank(project_id: int, part: int) -> None:

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from hashlib import sha256
 from typing import Any, TypeVar
 
@@ -55,9 +56,14 @@ def csrf_token(session: str) -> str:
     return hmac.new(session.encode(), b"csrf", sha256).hexdigest()
 
 
+def guessing(token: str) -> AbstractContextManager[None]:
+    return current_app.extensions["guesses"].limited(request.remote_addr or "", token)
+
+
 def _identify() -> User:
     if (given := request.authorization) and given.type == "bearer" and given.token:
-        return people.bearer_of(services(), given.token)
+        with guessing(given.token):
+            return people.bearer_of(services(), given.token)
     session = request.cookies.get(cookie_name())
     if not session:
         raise NotSignedIn("Send the header `Authorization: Bearer TOKEN`, or sign in.")

@@ -8,6 +8,7 @@ from flask_smorest import Api
 
 from annotate_server.api import access, errors
 from annotate_server.api.blueprint import PREFIX
+from annotate_server.api.guesses import Guesses
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 from annotate_server.web import pages
@@ -15,6 +16,7 @@ from annotate_server.web import pages
 RESOURCES = (
     "sessions",
     "users",
+    "tokens",
     "projects",
     "items",
     "imports",
@@ -26,6 +28,8 @@ RESOURCES = (
     "label_studio_callbacks",
     "browsing",
     "history",
+    "reviews",
+    "team",
     "classes",
     "health",
     "methods",
@@ -40,6 +44,7 @@ def create_app(services: Services | None = None) -> Flask:
     services = services or Services.open(Settings.load())
     app = Flask(__name__, static_folder=None)
     app.extensions["annotate"] = services
+    app.extensions["guesses"] = Guesses()
     app.json.sort_keys = False  # type: ignore[attr-defined]  # an item's columns keep their order
     app.config.update(
         API_TITLE="Annotate Server",

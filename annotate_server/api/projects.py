@@ -34,6 +34,10 @@ class ProjectSettings(Schema):
     positive_class = Text(allow_none=True)
     target = fields.Nested(Target, allow_none=True)
     members = fields.List(Text(), validate=validate.Length(max=10_000))
+    overlap = whole(1, 100)
+    overlap_share = fields.Float(validate=validate.Range(0, 1))
+    overlap_audit_only = fields.Boolean()
+    gold_share = fields.Float(validate=validate.Range(0, 0.5))
 
 
 class NewProject(ProjectSettings):
@@ -140,5 +144,8 @@ def described(project: StoredProject) -> dict[str, Any]:
     if not project.multi_label:
         del answer["multi_label"]
     if access.caller().role != "admin":
-        del answer["seed"]  # it would tell which items are in the audit sample
+        # These would tell which items are gold, or in the audit sample.
+        for hidden in ("seed", "overlap_audit_only", "overlap_share", "gold_share"):
+            del answer[hidden]
+        answer["counts"], answer["learning"] = status.blurred(now)
     return answer

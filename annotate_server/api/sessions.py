@@ -37,7 +37,8 @@ def sign_in(body: dict[str, Any]) -> Response:
     # Another site's form can't send this content type, so it can't sign a browser in as someone else.
     if not request.is_json:
         raise NotAllowed("Signing in needs the header `Content-Type: application/json`.")
-    user, session = people.sign_in(services(), body["token"])
+    with access.guessing(body["token"]):
+        user, session = people.sign_in(services(), body["token"])
     reply = jsonify(_described(user, session))
     lifetime, name = people.SESSION_SECONDS, access.cookie_name()
     reply.set_cookie(name, session, lifetime, secure=request.is_secure, httponly=True, samesite="Strict")

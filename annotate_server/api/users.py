@@ -9,7 +9,7 @@ from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.fields import LARGEST_ID, Text, Time
 from annotate_server.labeling import people
 
-blueprint = Blueprint("users", "Admins and annotators")
+blueprint = Blueprint("users", "Admins, reviewers and annotators")
 _USER = f"/users/<int(max={LARGEST_ID}):user_id>"
 
 
@@ -26,6 +26,10 @@ class User(Schema):
     role = fields.String()
     active = fields.Boolean()
     created_at = Time()
+
+
+class UserChange(Schema):
+    role = fields.String(required=True, validate=validate.OneOf(people.ROLES))
 
 
 class Users(Schema):
@@ -53,6 +57,14 @@ def create(body: dict[str, Any]) -> dict[str, Any]:
 def every() -> dict[str, Any]:
     """The users"""
     return {"users": people.every(services())}
+
+
+@blueprint.patch(_USER)
+@blueprint.arguments(UserChange)
+@blueprint.response(204)
+def change(body: dict[str, Any], user_id: int) -> None:
+    """Give a user another role"""
+    people.set_role(services(), access.caller(), user_id, body["role"])
 
 
 @blueprint.post(f"{_USER}/invitations")

@@ -14,6 +14,7 @@ COMMANDS = {
     "import": "import_:import_",
     "export": "export:export",
     "label-studio": "label_studio:label_studio",
+    "token": "token:token",
     "simulate": "simulate:simulate",
 }
 

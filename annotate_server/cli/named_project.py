@@ -10,13 +10,18 @@ from annotate_server.settings import Settings
 from annotate_server.store.projects import Project
 
 
-def open_project(data_dir: Path | None, name: str | None) -> tuple[Services, Project]:
-    """The name can be left out where there is only one project."""
+def open_installation(data_dir: Path | None) -> Services:
     settings = Settings.load(data_dir=data_dir)
     if not (settings.data_dir / "run").is_dir():
         raise NotFound(f"No server has run on {settings.data_dir}. Name its folder with --data-dir.")
     services = Services.open(settings)
     installation.prepare(services)
+    return services
+
+
+def open_project(data_dir: Path | None, name: str | None) -> tuple[Services, Project]:
+    """The name can be left out where there is only one project."""
+    services = open_installation(data_dir)
     with services.database.read() as connection:
         admin = people.built_in(connection, people.FIRST_ADMIN)
     every = projects.visible_to(services, admin)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotate_server.errors import Conflict
-from annotate_server.labeling import suggestions
+from annotate_server.labeling import overlap, suggestions
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.suggestions import Suggestion
 from annotate_server.queue.leases import Demand, Grant, Leases, Shortage, Supply
-from annotate_server.store import imports, items, projects
+from annotate_server.store import answers, imports, items, projects
 from annotate_server.store.items import Item
 from annotate_server.store.projects import Project
 from annotate_server.store.users import User
@@ -40,26 +40,41 @@ def take(services: Services, project: Project, user: User, size: int | None = No
         with services.database.read() as connection:
             unanswered = items.unanswered(connection, project.id, user.id, list(grant.leases))
             answered = items.at(connection, project.id, [at for at in grant.leases if at not in unanswered])
-        closed = [at for at, item in (unanswered | answered).items() if not item.is_open]
+            labeled = [at for at, item in (unanswered | answered).items() if not item.is_open]
+            again = answers.served_again(connection, project.id, labeled)
+        closed = [at for at in labeled if at not in again]
         unknown = [at for at in grant.leases if at not in unanswered and at not in answered]
         if not (closed or answered or unknown):
             break
-        leases.release(closed + unknown, [at for at, item in answered.items() if item.is_open], {})
+        passed = [at for at, item in answered.items() if item.is_open]
+        leases.release(closed + unknown, passed, {}, again & answered.keys())
     if ordered:
         _count_down(services, project, ordered)
     if grant.leases:
         served = [unanswered[at] for at in grant.leases]
-        return Batch(served, suggestions.for_items(services, project, served, grant.leases), "ok")
+        unlabeled = [item for item in served if item.is_open]
+        return Batch(served, suggestions.for_items(services, project, unlabeled, grant.leases), "ok")
     with services.database.read() as connection:
         more_to_come = not project.item_count or imports.running(connection, project.id)
-    return Batch([], {}, "waiting" if grant.others_hold_some or more_to_come else "finished")
+    # Someone may have handed an item on since the supply was read.
+    waiting = (
+        grant.others_hold_some or more_to_come or overlap.supply(services, project, user, False, 1).items
+    )
+    return Batch([], {}, "waiting" if waiting else "finished")
 
 
 def _lease(services: Services, project: Project, user: User, leases: Leases, demand: Demand) -> Grant:
     """Lease, supplying from SQL whichever list runs short. An index gives each supply, so none is a scan."""
-    limits = {"random": 0, "unranked": 0}
+    limits = {"random": 0, "unranked": 0, "again": 0}
+    again, gold = (
+        overlap.supply(services, project, user, each, demand.size + _SPARE) for each in (False, True)
+    )
+    demand = replace(demand, again=again, gold=gold, gold_share=project.gold_share)
     while isinstance(reply := leases.take(demand), Shortage):
         limit = limits[reply.short] = max(reply.length, limits[reply.short]) + demand.size + _SPARE
+        if reply.short == "again":
+            demand = replace(demand, again=overlap.supply(services, project, user, False, limit))
+            continue
         with services.database.read() as connection:
             if reply.short == "random":
                 # With nothing held back, random picks come from the whole pool.

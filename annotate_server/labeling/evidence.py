@@ -79,6 +79,9 @@ def evidence_of(
         notes={
             "covered": draw.covered,
             "skipped": skipped,
+            "overruled": int(np.count_nonzero(weights[[each.overruled for each in labeled]]))
+            if labeled
+            else 0,
             "retired": answered - int(np.count_nonzero(weights)),
         },
     )

@@ -11,10 +11,11 @@ from annotate_server.labeling.services import Services
 from annotate_server.queue import jobs
 from annotate_server.queue.leases import Lease
 from annotate_server.store import answers as stored_answers
-from annotate_server.store import classes, items, labels, projects
+from annotate_server.store import classes, doubts, items, labels, projects
 from annotate_server.store.answers import Answer, Pick
 from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection
+from annotate_server.store.doubts import Doubt
 from annotate_server.store.items import Item
 from annotate_server.store.labels import Action, Label, Vote
 from annotate_server.store.projects import Project
@@ -45,12 +46,23 @@ class Outcome:
     closed: list[int] = field(default_factory=list)
     passed: list[int] = field(default_factory=list)
     returned: dict[int, Lease] = field(default_factory=dict)
+    handed_on: list[int] = field(default_factory=list)
+
+    def note(self, at: int, user: User, answer: Answer | None, voted: bool, latest: Label | None) -> None:
+        """What the queue must do with an item."""
+        labeled = answer is not None and answer.class_ids is not None
+        if answer and labeled and answer.turn is None:
+            self.closed.append(at)
+        elif voted:
+            (self.handed_on if labeled else self.passed).append(at)
+        elif answer and latest:
+            self.returned[at] = Lease(user.id, answer.pick, answer.drawn_from, latest.model_version)
 
 
 def submit(services: Services, project: Project, user: User, submissions: Sequence[Submission]) -> Outcome:
     """Store all of the submissions or none. They are taken even while Redis is down."""
     with services.database.read() as connection:
-        named = _items(connection, project, submissions)
+        named = items_named(connection, project, [each.item for each in submissions])
     leases = None
     with suppress(Unavailable):
         leases = services.leases(project, user).last_of([item.position for item in named.values()])
@@ -82,7 +94,7 @@ def record(
     named: Mapping[str, Item] | None = None,
 ) -> Outcome:
     """Append to the log and bring votes, answers and counters up to date, in the caller's transaction."""
-    named = named or _items(connection, locked, submissions)
+    named = named or items_named(connection, locked, [each.item for each in submissions])
     positions = [item.position for item in named.values()]
     votes = labels.votes_on(connection, locked.id, positions)
     before = stored_answers.at(connection, locked.id, positions)
@@ -98,38 +110,52 @@ def record(
             )
         )
     new = _without_repeats(connection, locked, user, drafts, votes, known)
-    outcome, cast, last = Outcome(stored=len(new)), dict[int, Vote | None](), {}
+    cast, last, flags = dict[int, Vote | None](), dict[int, Label](), dict[int, Doubt]()
     for label, label_id in zip(new, labels.append(connection, locked.id, new) if new else [], strict=True):
-        if label.action != "flag":
-            cast[label.position] = None if label.action == "undo" else Vote(label.class_ids, label_id)
-            last[label.position] = label
+        at = label.position
+        if label.action == "flag":
+            flags[at] = Doubt(at, "flag", label_id)
+        else:
+            cast[at] = None if label.action == "undo" else Vote(label.class_ids, label_id, source)
+            last[at] = label
     labels.set_votes(connection, locked.id, user.id, cast)
+    doubts.put(connection, locked.id, list(flags.values()))
     for at, vote in cast.items():
         votes[at].pop(user.id, None)
         votes[at] |= {user.id: vote} if vote else {}
+    rules = answers.Rules(connection, locked, known, votes.values())
     keys = {item.position: item.key for item in named.values()}
+    sought = {named[each.item].position for each in submissions if each.searched}
     after = {
-        at: answers.decide(label, keys[at], votes[at], before.get(at), known) for at, label in last.items()
+        at: _answer(rules, label, keys[at], before.get(at), votes[at], at in sought)
+        for at, label in last.items()
     }
-    outcome.changes = answers.store(connection, locked, before, after, last)
+    undone = None in cast.values()
+    compared = any(sum(vote.class_ids is not None for vote in votes[at].values()) > 1 for at in after)
+    changes = answers.store(connection, locked, before, after, undone=undone, compared=compared)
+    outcome = Outcome(len(new), changes)
     for at in positions:
-        answer = after.get(at) or before.get(at)
-        if answer and answer.class_ids is not None:
-            outcome.closed.append(at)
-        elif user.id in votes[at]:
-            outcome.passed.append(at)
-        elif answer and at in cast:
-            outcome.returned[at] = Lease(user.id, answer.pick, answer.drawn_from, last[at].model_version)
+        outcome.note(at, user, after.get(at) or before.get(at), user.id in votes[at], last.get(at))
     return outcome
 
 
-def _items(connection: Connection, project: Project, submissions: Sequence[Submission]) -> dict[str, Item]:
-    named = items.with_ids(connection, project.id, list({each.item for each in submissions}))
-    for each in submissions:
-        if each.item not in named:
-            raise InvalidInput(
-                f'Unknown item "{each.item}": the project "{project.name}" has none with this id.'
-            )
+def _answer(
+    rules: answers.Rules, latest: Label, key: float, before: Answer | None, votes: answers.Votes, sought: bool
+) -> Answer:
+    old = before or Answer(latest.position, None, key, latest.source, latest.pick, latest.drawn_from, False)
+    # After an undo the item needs a new turn, since the user has passed its old one.
+    turn = None if latest.action == "undo" else old.turn
+    new = rules.answer(old._replace(pick=latest.pick, drawn_from=latest.drawn_from, turn=turn), votes)
+    if old.class_ids is None or new.class_ids == old.class_ids:
+        return new
+    return new._replace(overruled=sought and new.class_ids is not None)
+
+
+def items_named(connection: Connection, project: Project, ids: Sequence[str]) -> dict[str, Item]:
+    named = items.with_ids(connection, project.id, list(set(ids)))
+    for each in ids:
+        if each not in named:
+            raise InvalidInput(f'Unknown item "{each}": the project "{project.name}" has none with this id.')
     return named
 
 
@@ -178,7 +204,9 @@ def _meaning(label: Label, known: Classes) -> tuple[object, ...]:
 
 
 def _tell_queue(services: Services, before: Project, user: User, outcome: Outcome) -> None:
-    still_held = services.leases(before, user).release(outcome.closed, outcome.passed, outcome.returned)
+    still_held = services.leases(before, user).release(
+        outcome.closed, outcome.passed, outcome.returned, outcome.handed_on
+    )
     # Someone who fetches ahead never runs out of leases, so a batch's worth of labels also ends a batch.
     filled = (before.changes % before.batch_size) + outcome.changes >= before.batch_size
     if outcome.stored and (filled or not still_held):

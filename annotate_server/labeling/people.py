@@ -12,7 +12,7 @@ from annotate_server.store import users
 from annotate_server.store.database import Connection
 from annotate_server.store.users import TokenKind, User
 
-ROLES = ("annotator", "admin")
+ROLES = ("annotator", "reviewer", "admin")
 FIRST_ADMIN = "admin"
 IMPORTER = "import"
 """The user whom labels from files belong to. It has no token."""
@@ -29,8 +29,8 @@ def set_up(services: Services) -> str | None:
         admin = users.named(connection, FIRST_ADMIN) or users.add(connection, FIRST_ADMIN, "admin")
         users.remove_tokens(connection, admin, "configured")
         if token := services.settings.admin_token:
-            if not users.token_owner(connection, _digest(token), ["api"]):
-                users.add_token(connection, admin, "configured", _digest(token), None)
+            if not users.token_owner(connection, digest(token), ["api"]):
+                users.add_token(connection, admin, "configured", digest(token), None)
         elif not users.has_token(connection, admin, "api"):
             return issue(connection, admin, "api")
     return None
@@ -52,7 +52,7 @@ def every(services: Services) -> Sequence[Mapping[Any, Any]]:
 def invite(services: Services, user_id: int) -> tuple[str, float]:
     """A token for a sign-in link, and when it expires. It replaces the user's earlier link."""
     with services.database.write() as connection:
-        user = _person(connection, user_id)
+        user = person(connection, user_id)
         users.remove_tokens(connection, user, "link")
         return issue(connection, user, "link", INVITATION_SECONDS), time.time() + INVITATION_SECONDS
 
@@ -62,7 +62,15 @@ def revoke(services: Services, admin: User, user_id: int) -> None:
     if user_id == admin.id:
         raise Conflict("You can't revoke your own access. Ask another admin.")
     with services.database.write() as connection:
-        users.remove_tokens(connection, _person(connection, user_id), *get_args(TokenKind))
+        users.remove_tokens(connection, person(connection, user_id), *get_args(TokenKind))
+
+
+def set_role(services: Services, admin: User, user_id: int, role: str) -> None:
+    with services.database.write() as connection:
+        user = person(connection, user_id)
+        if role != "admin" and user.name in (admin.name, FIRST_ADMIN):
+            raise Conflict(f'Neither you nor the user "{FIRST_ADMIN}" can stop being an admin this way.')
+        users.set_role(connection, user, role)
 
 
 def built_in(connection: Connection, name: str) -> User:
@@ -73,7 +81,7 @@ def built_in(connection: Connection, name: str) -> User:
 
 def issue(connection: Connection, user: User, kind: TokenKind, seconds: float | None = None) -> str:
     token = secrets.token_urlsafe(32)
-    users.add_token(connection, user, kind, _digest(token), seconds)
+    users.add_token(connection, user, kind, digest(token), seconds)
     return token
 
 
@@ -99,20 +107,24 @@ def sign_in(services: Services, token: str) -> tuple[User, str]:
         services, token, ("api", "configured", "link"), "The token or link is not valid, or has expired."
     )
     with services.database.write() as connection:
-        return user, issue(connection, user, "session", SESSION_SECONDS)
+        session = issue(connection, user, "session", SESSION_SECONDS)
+        # Else whoever took a token could outlast its revocation in a browser.
+        if not users.set_parent(connection, digest(session), digest(token)):
+            raise NotSignedIn("The token or link has just been revoked.")
+    return user, session
 
 
 def sign_out(services: Services, session: str) -> None:
     with services.database.write() as connection:
-        users.remove_token(connection, _digest(session))
+        users.remove_token(connection, digest(session))
 
 
 def require_role(user: User, role: str) -> None:
     if ROLES.index(user.role) < ROLES.index(role):
-        raise NotAllowed(f'This needs the role "{role}", and {user.name} is an {user.role}.')
+        raise NotAllowed(f'This needs the role "{role}", and {user.name} has the role "{user.role}".')
 
 
-def _person(connection: Connection, user_id: int) -> User:
+def person(connection: Connection, user_id: int) -> User:
     user = users.get(connection, user_id)
     if user is None or user.role not in ROLES:
         raise NotFound(f"There is no user {user_id}.")
@@ -121,12 +133,12 @@ def _person(connection: Connection, user_id: int) -> User:
 
 def _owner(services: Services, token: str, kinds: tuple[TokenKind, ...], refusal: str) -> User:
     with services.database.read() as connection:
-        user = users.token_owner(connection, _digest(token), kinds)
+        user = users.token_owner(connection, digest(token), kinds)
     if user is None:
         raise NotSignedIn(refusal)
     return user
 
 
-def _digest(token: str) -> str:
+def digest(token: str) -> str:
     # Tokens are long and random, so a slow hash would add nothing but time to every request.
     return sha256(token.encode()).hexdigest()

@@ -54,6 +54,8 @@ def change(services: Services, project: Project, **options: Any) -> Project:
         project = projects.get(connection, project.id, lock=True)
         values = _configured(services, connection, project, options)
         values["pool_version"] = project.pool_version + 1
+        if _overlap(replace(project, **values)) != _overlap(project):
+            values["team_version"] = project.team_version + 1
         if any(
             values.get(name, getattr(project, name)) != getattr(project, name) for name in _SHAPES_LEARNING
         ):
@@ -98,6 +100,12 @@ def checked_classes(names: Sequence[str], multi_label: bool = False) -> list[str
             f'The class "{name}" is listed twice. Case and surrounding spaces make no difference.'
         )
     return names
+
+
+def _overlap(project: Project) -> tuple[float, ...]:
+    """All that decides how many labels an item wants."""
+    audited = project.reserve if project.overlap_audit_only else 1.0
+    return (project.overlap, project.overlap_share, audited) if project.overlap > 1 else ()
 
 
 def _may_see(connection: Connection, project: Project, user: User) -> bool:

@@ -1,6 +1,6 @@
 """What a project is and how far its background work has come. No part of it scans the pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotate_server.labeling.plan import Plan
@@ -16,6 +16,8 @@ _FAILED = {
     "score": "Scoring the pool failed",
     "compare": "Comparing recent items with earlier ones failed",
     "rank": "Ranking the queue failed",
+    "weigh": "Weighing the votes failed",
+    "check": "Looking for wrong labels failed",
 }
 
 
@@ -60,6 +62,20 @@ def of(services: Services, project: Project) -> Status:
             [user.name for user in users.members_of(connection, project.id)] if project.members_only else []
         )
         return Status(project, classes.of(connection, project.id), members, learning)
+
+
+def blurred(status: Status) -> tuple[Project, Learning]:
+    """Counts in steps of ten, wherever a label that doesn't raise them would betray a gold or an audit item."""
+    project, learning = status.project, status.learning
+    telling = (project.gold_count and project.gold_share) or (
+        project.overlap > 1 and project.overlap_audit_only
+    )
+    if not telling or project.labeled_count == project.pool_count:
+        return project, learning
+    return (
+        replace(project, labeled_count=project.labeled_count // 10 * 10),
+        replace(learning, labels_used=learning.labels_used // 10 * 10),
+    )
 
 
 def _error(plan: Plan) -> str | None:

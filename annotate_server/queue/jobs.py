@@ -18,6 +18,8 @@ LANE_OF = {
     "join_encoder": "train",
     "score": "score",
     "compare": "score",
+    "weigh": "score",
+    "check": "bulk",
     "ingest": "bulk",
     "featurize": "bulk",
     "encode": "bulk",

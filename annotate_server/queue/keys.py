@@ -16,6 +16,8 @@ class Keys:
         """Hash: when each lease ends."""
         self.leases = f"{prefix}:leases"
         """Hash: who got each item last, and why. It outlives the lease, since a late label still counts."""
+        self.turns = f"{prefix}:turns"
+        """Hash: how far each user has come through the items that are served again."""
 
     def held(self, user_id: int) -> str:
         """Sorted set: a user's items, in the order in which they are shown."""

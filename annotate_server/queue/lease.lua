@@ -60,7 +60,25 @@ local function run_short(name, list)
   return cjson.encode({ short = name, length = redis.call('ZCARD', list) })
 end
 
-local by_share = math.floor(need * ask.random_share + ask.rounding[1])
+-- Items that have a label already go first: gold by its share, then those that want another opinion.
+-- Their pick is none, since the reason for which they were first picked stays.
+local function take_again(positions, goal)
+  for _, position in ipairs(positions) do
+    if count < goal and not picks[position] and not is_leased(position) then
+      picks[position], count = 'none', count + 1
+    end
+  end
+end
+
+take_again(ask.gold, math.floor(need * ask.gold_share + ask.rounding[3]))
+local gold = count
+take_again(ask.again, need)
+if count < need and not ask.no_more_again then
+  return cjson.encode({ short = 'again', length = #ask.again })
+end
+others_hold_some = count - gold < #ask.again
+
+local by_share = count + math.floor((need - count) * ask.random_share + ask.rounding[1])
 if not take(random, 'random', math.min(need, by_share + ask.ordered_random)) and not ask.random.complete then
   return run_short('random', random)
 end
@@ -74,17 +92,23 @@ if not take(ranked, 'active', need) and not take(unranked, 'unranked', need) the
   end
 end
 
+-- Once nothing else is left, gold would stand out, and the work would not end.
+if count == gold and count < need then
+  picks = {}
+end
+
 local batch = redis.call('HINCRBY', state, 'batches', 1)
 local version = tonumber(redis.call('HGET', state, 'model_version'))
 -- Random picks never show a suggestion. As many others go without one, so that its absence tells nothing.
 local others = 0
 for _, pick in pairs(picks) do
-  others = others + (pick == 'random' and 0 or 1)
+  others = others + ((pick == 'random' or pick == 'none') and 0 or 1)
 end
 local decoys = math.floor(others * ask.random_share / math.max(1 - ask.random_share, 1e-9) + ask.rounding[2])
 for position, pick in pairs(picks) do
   local lease = { user = ask.user, pick = pick, pool_size = ask.pool_size, model_version = version }
-  if pick ~= 'random' then
+  -- The model has learned the label of an item that is served again, and would give it away.
+  if pick ~= 'random' and pick ~= 'none' then
     lease.suggest, decoys = decoys <= 0, decoys - 1
   end
   redis.call('HSET', leases, position, cjson.encode(lease))

@@ -41,12 +41,16 @@ class Demand:
     pool_size: int
     random: Supply = Supply()
     unranked: Supply = Supply()
+    again: Supply = Supply(complete=True)
+    """Items that want another opinion. Like `gold` it is in order, and for this user and this call only."""
+    gold: Supply = Supply(complete=True)
+    gold_share: float = 0.0
 
 
 class Shortage(NamedTuple):
     """Nothing was leased, because this list must be supplied first."""
 
-    short: Literal["random", "unranked"]
+    short: Literal["random", "unranked", "again"]
     length: int
 
 
@@ -70,9 +74,10 @@ class Leases:
     def take(self, demand: Demand) -> Grant | Shortage:
         """The user's open leases, renewed, and then new ones up to the demand's size."""
         # Rounding at random keeps the share exact on average, and the audit items of small batches unguessable.
-        ask = json.dumps(
-            {**self._terms, **vars(demand), "rounding": [random.random(), random.random()]}, default=vars
-        )
+        rounding = [random.random() for _ in range(3)]
+        in_order = {"again": list(map(str, demand.again.items)), "gold": list(map(str, demand.gold.items))}
+        terms = {**self._terms, **vars(demand), **in_order, "no_more_again": demand.again.complete}
+        ask = json.dumps({**terms, "rounding": rounding}, default=vars)
         with reachable():
             reply = json.loads(_LEASE([self._keys.state, *self._names], [ask], self._redis))
         if "short" in reply:
@@ -86,12 +91,20 @@ class Leases:
             found: Any = self._redis.hmget(self._keys.leases, list(map(str, positions))) if positions else []
         return {at: Lease(**json.loads(lease)) for at, lease in zip(positions, found, strict=True) if lease}
 
-    def release(self, closed: Collection[int], passed: Collection[int], returned: Mapping[int, Lease]) -> int:
+    def release(
+        self,
+        closed: Collection[int],
+        passed: Collection[int],
+        returned: Mapping[int, Lease],
+        handed_on: Collection[int] = (),
+    ) -> int:
         """Take `closed` items off the queue, leave `passed` ones to others, and lease `returned` ones again.
 
+        Those `handed_on` leave the lists too, but stay with whoever has them for another opinion.
         Returns how many leases the user still holds.
         """
         again = {position: json.dumps(lease._asdict()) for position, lease in returned.items()}
-        ask = json.dumps({**self._terms, "closed": list(closed), "passed": list(passed), "returned": again})
+        lists = {"closed": list(closed), "passed": list(passed), "handed_on": list(handed_on)}
+        ask = json.dumps({**self._terms, **lists, "returned": again})
         with reachable():
             return int(_RELEASE(self._names, [ask], self._redis))

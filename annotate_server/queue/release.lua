@@ -7,18 +7,31 @@ local function end_lease(position)
   redis.call('HDEL', leases, position)
 end
 
-for _, position in ipairs(ask.closed) do
-  end_lease(position)
+local function end_own_lease(position)
+  local lease = redis.call('HGET', leases, position)
+  if lease and cjson.decode(lease).user == ask.user then
+    end_lease(position)
+  end
+end
+
+local function unlist(position)
   for _, list in ipairs({ ranked, random, unranked, held }) do
     redis.call('ZREM', list, position)
   end
 end
 
+for _, position in ipairs(ask.closed) do
+  end_lease(position)
+  unlist(position)
+end
+
+for _, position in ipairs(ask.handed_on) do
+  end_own_lease(position)
+  unlist(position)
+end
+
 for _, position in ipairs(ask.passed) do
-  local lease = redis.call('HGET', leases, position)
-  if lease and cjson.decode(lease).user == ask.user then
-    end_lease(position)
-  end
+  end_own_lease(position)
   redis.call('ZREM', held, position)
   redis.call('SADD', passed, position)
   redis.call('EXPIRE', passed, 24 * 3600)

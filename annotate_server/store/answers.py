@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import bindparam, exists, or_, select
 
 from annotate_server.store.database import Connection, chunks, upsert
-from annotate_server.store.tables import answers, items
+from annotate_server.store.tables import answers, items, votes
 from annotate_server.store.withdrawals import spared
 
 Pick = Literal["random", "active", "unranked", "search", "none"]
@@ -24,12 +24,35 @@ class Answer(NamedTuple):
     drawn_from: int | None
     """For a random pick, how many items the pool had when it was drawn."""
     skipped: bool
+    decided: bool = False
+    """The classes are a reviewer's, and no vote changes them."""
+    gold: bool = False
+    overruled: bool = False
+    """Someone went to the item and changed a label that no person had doubted, perhaps because the model did."""
+    lead: float | None = None
+    """Where votes differ, the log odds of this answer against the next best."""
+    turn: int | None = None
+    """Set while the item has a label and is still served, for overlap or as gold. Turns only ever rise."""
 
 
 _ANSWERS = select(*(answers.c[name] for name in Answer._fields)).where(
     answers.c.project_id == bindparam("project")
 )
 _AT = _ANSWERS.where(answers.c.position.in_(bindparam("positions", expanding=True)))
+_VOTED = exists().where(
+    votes.c.project_id == answers.c.project_id,
+    votes.c.position == answers.c.position,
+    votes.c.user_id == bindparam("user"),
+)
+_TURNS = select(answers.c.position, answers.c.turn).where(
+    answers.c.project_id == bindparam("project"), spared(answers)
+)
+_IN_TURN = (
+    _TURNS.where(answers.c.gold == bindparam("gold"), answers.c.turn > bindparam("after"), ~_VOTED)
+    .order_by(answers.c.turn)
+    .limit(bindparam("limit"))
+)
+_TURNS_AT = _TURNS.where(answers.c.position.in_(bindparam("positions", expanding=True)))
 
 
 def every(connection: Connection, project_id: int) -> list[Answer]:
@@ -52,6 +75,25 @@ def lacks_any(connection: Connection, project_id: int, under: float) -> bool:
     )
     query = select(items.c.position).filter_by(project_id=project_id, is_open=True)
     return connection.execute(query.where(items.c.key < under, ~answered).limit(1)).first() is not None
+
+
+def in_turn(
+    connection: Connection, project_id: int, user_id: int, gold: bool, after: int, limit: int
+) -> dict[int, int]:
+    """The turns by position of the next items to be served again, leaving out what the user has answered."""
+    values = {"project": project_id, "user": user_id, "gold": gold, "after": after, "limit": limit}
+    return dict(connection.execute(_IN_TURN, values).all())
+
+
+def served_again(connection: Connection, project_id: int, positions: Sequence[int]) -> set[int]:
+    parts = ({"project": project_id, "positions": part} for part in chunks(positions))
+    return {at for values in parts for at, turn in connection.execute(_TURNS_AT, values) if turn}
+
+
+def gold_positions(connection: Connection, project_id: int, limit: int) -> list[int]:
+    """The newest first."""
+    query = _TURNS.where(answers.c.gold, answers.c.turn > 0).order_by(answers.c.turn.desc()).limit(limit)
+    return list(connection.execute(query, {"project": project_id}).scalars())
 
 
 def within(connection: Connection, project_id: int, span: range) -> list[Answer]:

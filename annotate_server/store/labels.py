@@ -11,6 +11,7 @@ from annotate_server.store.database import Connection, chunks, upsert
 from annotate_server.store.tables import labels, votes
 
 Action = Literal["label", "skip", "undo", "flag"]
+ReviewAction = Literal["decide", "dismiss", "reopen"]
 
 
 class Label(NamedTuple):
@@ -18,7 +19,7 @@ class Label(NamedTuple):
 
     position: int
     user_id: int
-    action: Action
+    action: Action | ReviewAction
     class_ids: list[int] | None
     source: str
     pick: Pick
@@ -34,6 +35,7 @@ class Vote(NamedTuple):
     class_ids: list[int] | None
     """None is a skip."""
     label_id: int
+    source: str
 
 
 _APPEND = insert(labels).returning(labels.c.id, sort_by_parameter_order=True)
@@ -42,7 +44,7 @@ _WITH_KEYS = select(*(labels.c[name] for name in Label._fields)).where(
     labels.c.user_id == bindparam("user"),
     labels.c.key.in_(bindparam("keys", expanding=True)),
 )
-_VOTES = select(votes.c.position, votes.c.user_id, votes.c.class_ids, votes.c.label_id).where(
+_VOTES = select(votes.c.position, votes.c.user_id, *votes.c[Vote._fields]).where(
     votes.c.project_id == bindparam("project"), votes.c.position.in_(bindparam("positions", expanding=True))
 )
 

@@ -38,6 +38,17 @@ class Project:
     measure: str | None
     positive_class_id: int | None
     target: dict[str, Any] | None
+    overlap: int
+    overlap_share: float
+    overlap_audit_only: bool
+    gold_share: float
+    gold_count: int
+    team_version: int
+    """0 until there are votes to weigh. Rises with each change of the rules that turn votes into answers."""
+    scale: dict[str, Any] | None
+    """What was learned of the whole team: see `learning.votes.Scale`."""
+    check_ordered_at: int | None
+    """The change counter when a reviewer last asked for the labels to be checked."""
     ordered_random: int
     """Random picks that the admin ordered on top of the share, and that are not yet served."""
     item_count: int

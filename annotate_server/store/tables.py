@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 metadata = MetaData(
@@ -26,6 +27,7 @@ metadata = MetaData(
     }
 )
 Json = JSON(none_as_null=True)
+_HAS_TURN = text("turn IS NOT NULL")
 _Serial = BigInteger().with_variant(Integer, "sqlite")  # SQLite only numbers INTEGER keys by itself
 
 
@@ -65,6 +67,8 @@ tokens = Table(
     Column("digest", Text, nullable=False, unique=True),
     required("created_at", Double),
     Column("expires_at", Double),
+    Column("parent_id", Integer),  # for a session, the token that opened it
+    sqlite_autoincrement=True,  # revoking a token twice must not hit a newer one
 )
 
 projects = Table(
@@ -91,6 +95,14 @@ projects = Table(
     Column("measure", Text),
     Column("positive_class_id", Integer),
     Column("target", Json),
+    required("overlap", Integer, 1),
+    required("overlap_share", Double, 1.0),
+    required("overlap_audit_only", Boolean, False),
+    required("gold_share", Double, 0.05),
+    required("gold_count", Integer, 0),
+    required("team_version", Integer, 0),
+    Column("scale", Json),
+    Column("check_ordered_at", BigInteger),
     required("ordered_random", Integer, 0),
     required("item_count", Integer, 0),
     required("labeled_count", Integer, 0),
@@ -180,6 +192,7 @@ votes = Table(
     user_id(primary_key=True),
     Column("class_ids", Json),  # null is a skip
     required("label_id", BigInteger),
+    required("source", Text),
     Index(None, "project_id", "user_id", "label_id"),
 )
 
@@ -194,6 +207,34 @@ answers = Table(
     required("pick", Text),
     Column("drawn_from", Integer),
     required("skipped", Boolean),
+    required("decided", Boolean),
+    required("gold", Boolean),
+    required("overruled", Boolean),
+    Column("lead", Double),
+    Column("turn", BigInteger),
+    Index(None, "project_id", "gold", "turn", sqlite_where=_HAS_TURN, postgresql_where=_HAS_TURN),
+)
+
+doubts = Table(
+    "doubts",
+    metadata,
+    project_id(primary_key=True),
+    _position(),
+    Column("reason", Text, primary_key=True),
+    required("place", Double),
+    Column("class_id", Integer),
+    Column("confidence", Double),
+    required("settled", Boolean),
+    Index(None, "project_id", "settled", "reason", "place", "position"),
+)
+
+teammates = Table(
+    "teammates",
+    metadata,
+    project_id(primary_key=True),
+    user_id(primary_key=True),
+    required("set_aside", Boolean),
+    Column("reliability", Json),
 )
 
 model_versions = Table(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import RowMapping, bindparam, delete, exists, insert, or_, select
+from sqlalchemy import RowMapping, bindparam, delete, exists, insert, or_, select, update
 
 from annotate_server.store.database import Connection
 from annotate_server.store.tables import members, tokens, users
@@ -49,6 +49,31 @@ def listing(connection: Connection, roles: Collection[str]) -> Sequence[RowMappi
     valid = or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > time.time())
     query = select(users, exists().where(tokens.c.user_id == users.c.id, valid).label("active"))
     return connection.execute(query.where(users.c.role.in_(roles)).order_by(users.c.name)).mappings().all()
+
+
+def set_role(connection: Connection, user: User, role: str) -> None:
+    connection.execute(update(users).filter_by(id=user.id).values(role=role))
+
+
+def valid_tokens(connection: Connection, **only: int | str) -> Sequence[RowMapping]:
+    query = select(*tokens.c["id", "user_id", "kind", "created_at", "expires_at"], users.c.name.label("user"))
+    query = query.join_from(tokens, users).where(*(tokens.c[name] == value for name, value in only.items()))
+    valid = or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > time.time())
+    return connection.execute(query.where(valid).order_by(users.c.name, tokens.c.id)).mappings().all()
+
+
+def set_parent(connection: Connection, digest: str, parent_digest: str) -> bool:
+    """False if the parent is gone."""
+    parent = connection.execute(
+        select(tokens.c.id).filter_by(digest=parent_digest).with_for_update()
+    ).scalar()
+    connection.execute(update(tokens).filter_by(digest=digest).values(parent_id=parent))
+    return parent is not None
+
+
+def remove_with_sessions(connection: Connection, token_id: int, spared_digest: str = "") -> None:
+    connection.execute(delete(tokens).filter_by(id=token_id))
+    connection.execute(delete(tokens).filter_by(parent_id=token_id).where(tokens.c.digest != spared_digest))
 
 
 def add_token(

@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("uid", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("multi_label", sa.Boolean(), nullable=False),
         sa.Column("strategy", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("encoder", sa.Text(), nullable=True),
@@ -30,6 +31,14 @@ def upgrade() -> None:
         sa.Column("measure", sa.Text(), nullable=True),
         sa.Column("positive_class_id", sa.Integer(), nullable=True),
         sa.Column("target", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("overlap", sa.Integer(), nullable=False),
+        sa.Column("overlap_share", sa.Double(), nullable=False),
+        sa.Column("overlap_audit_only", sa.Boolean(), nullable=False),
+        sa.Column("gold_share", sa.Double(), nullable=False),
+        sa.Column("gold_count", sa.Integer(), nullable=False),
+        sa.Column("team_version", sa.Integer(), nullable=False),
+        sa.Column("scale", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("check_ordered_at", sa.BigInteger(), nullable=True),
         sa.Column("ordered_random", sa.Integer(), nullable=False),
         sa.Column("item_count", sa.Integer(), nullable=False),
         sa.Column("labeled_count", sa.Integer(), nullable=False),
@@ -64,10 +73,23 @@ def upgrade() -> None:
         sa.Column("pick", sa.Text(), nullable=False),
         sa.Column("drawn_from", sa.Integer(), nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("decided", sa.Boolean(), nullable=False),
+        sa.Column("gold", sa.Boolean(), nullable=False),
+        sa.Column("overruled", sa.Boolean(), nullable=False),
+        sa.Column("lead", sa.Double(), nullable=True),
+        sa.Column("turn", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_answers_project_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("project_id", "position", name=op.f("pk_answers")),
+    )
+    op.create_index(
+        op.f("ix_answers_project_id_gold_turn"),
+        "answers",
+        ["project_id", "gold", "turn"],
+        unique=False,
+        sqlite_where=sa.text("turn IS NOT NULL"),
+        postgresql_where=sa.text("turn IS NOT NULL"),
     )
     op.create_table(
         "classes",
@@ -103,6 +125,26 @@ def upgrade() -> None:
             ["project_id"], ["projects.id"], name=op.f("fk_comparisons_project_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("project_id", name=op.f("pk_comparisons")),
+    )
+    op.create_table(
+        "doubts",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("place", sa.Double(), nullable=False),
+        sa.Column("class_id", sa.Integer(), nullable=True),
+        sa.Column("confidence", sa.Double(), nullable=True),
+        sa.Column("settled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_doubts_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "position", "reason", name=op.f("pk_doubts")),
+    )
+    op.create_index(
+        op.f("ix_doubts_project_id_settled_reason_place_position"),
+        "doubts",
+        ["project_id", "settled", "reason", "place", "position"],
+        unique=False,
     )
     op.create_table(
         "imports",
@@ -246,6 +288,18 @@ def upgrade() -> None:
         op.f("ix_studio_tasks_project_id_position"), "studio_tasks", ["project_id", "position"], unique=False
     )
     op.create_table(
+        "teammates",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("set_aside", sa.Boolean(), nullable=False),
+        sa.Column("reliability", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_teammates_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_teammates_user_id")),
+        sa.PrimaryKeyConstraint("project_id", "user_id", name=op.f("pk_teammates")),
+    )
+    op.create_table(
         "tokens",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
@@ -253,9 +307,11 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("parent_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_tokens_user_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
         sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "votes",
@@ -264,6 +320,7 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column("class_ids", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("label_id", sa.BigInteger(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_votes_project_id"), ondelete="CASCADE"
         ),

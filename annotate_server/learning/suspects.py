@@ -1,0 +1,62 @@
+"""Which labels are most likely wrong, by the predictions of models that did not see them.
+
+The idea of pruning by held-out probabilities is confident learning's (Northcutt, Jiang and Chuang 2021). Here it
+is done twice, since wrong labels also mislead the model that is to find them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate_server.learning.estimates.held_out import Fit
+from annotate_server.learning.features import Floats, Integers
+from annotate_server.learning.protocols import Model, TrainingSet
+
+FEWEST_LABELS = 20
+_MOST_PRUNED = 0.3  # of a class, so that a rare one is not pruned away
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """The rows that the model would label otherwise, the most suspect first."""
+
+    rows: Integers
+    classes: Integers
+    confidences: Floats
+    """The probability of the class that the model prefers."""
+
+
+def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | None = None) -> Suspects:
+    """`support` is the log odds that the votes give each label, where they differ between rows.
+
+    Cost: two fits, each with its held-out predictions, so up to twelve in all.
+    """
+    first = Fit.of(data, new_model) if len(data.y) >= FEWEST_LABELS else None
+    if first is None:
+        return Suspects(np.empty(0, int), np.empty(0, int), np.empty(0))
+    every = np.arange(len(data.y))
+    probabilities = first.held_out(every)[1]
+    pruned = _pruned(probabilities, data.y)
+    if pruned.any() and (second := first.without(pruned)):
+        again = np.empty_like(probabilities)
+        again[~pruned] = second.held_out(np.arange(len(second.data.y)))[1]
+        again[pruned] = second.model.predict_proba(data.features.take(pruned))
+        probabilities = (probabilities + again) / 2
+    own = np.clip(probabilities[every, data.y], 1e-9, 1 - 1e-9)
+    order = np.argsort(np.log(own / (1 - own)) + (0 if support is None else support), kind="stable")
+    rows = order[probabilities.max(axis=1)[order] > probabilities[order, data.y[order]]]
+    return Suspects(rows, probabilities[rows].argmax(axis=1), probabilities[rows].max(axis=1))
+
+
+def _pruned(probabilities: Floats, y: Integers) -> np.ndarray:
+    """The labels where another class is as probable as it is, on average, on the items that bear it."""
+    own, counts = probabilities[np.arange(len(y)), y], np.bincount(y, minlength=probabilities.shape[1])
+    usual = np.divide(np.bincount(y, own, len(counts)), counts, out=np.ones(len(counts)), where=counts > 0)
+    best = probabilities.argmax(axis=1)
+    doubted = (best != y) & (probabilities.max(axis=1) >= usual[best])
+    pruned = np.zeros(len(y), bool)
+    for label in np.unique(y[doubted]):
+        rows = np.flatnonzero(doubted & (y == label))
+        pruned[rows[np.argsort(own[rows])[: int(_MOST_PRUNED * counts[label])]]] = True
+    return pruned

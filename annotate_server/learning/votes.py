@@ -1,0 +1,146 @@
+"""Weighing people's votes by their reliability, which is learned from the votes themselves.
+
+The model is Dawid and Skene's (1979) with two numbers per class in place of a confusion matrix: how often a person
+recognizes the class, and how often their mistakes land on it. With two classes that is the same model. Each number
+is pulled toward the person's overall accuracy, and that toward the team's, so a few votes prove little.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annotate_server.learning.features import Floats, Integers
+
+Ballot = Mapping[int, str]
+"""The votes on one item, by person."""
+
+USUAL_ACCURACY = 0.8
+_PULL = 4.0  # votes' worth of belief in the level above
+_ALL_CONSIDERED = 12  # with more values than this, the truth is taken to be among an item's votes
+_VALUES_KEPT = 100
+_MOST_ROUNDS = 100
+
+
+@dataclass(frozen=True)
+class Reliability:
+    accuracy: float
+    recalls: Mapping[str, float] = field(default_factory=dict)
+    slips: Mapping[str, float] = field(default_factory=dict)
+    """The share of the person's mistakes that each value attracts."""
+
+    def chance(self, vote: str, truth: str, choices: int) -> float:
+        recall = self.recalls.get(truth, self.accuracy)
+        if vote == truth:
+            return recall
+        return (1 - recall) * self.slips.get(vote, 1 / choices) / (1 - self.slips.get(truth, 1 / choices))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What holds for the whole team. A scale that has learned nothing gives every vote the same weight."""
+
+    choices: int
+    accuracy: float = USUAL_ACCURACY
+    shares: Mapping[str, float] = field(default_factory=dict)
+
+    def weigh(self, ballot: Ballot, people: Mapping[int, Reliability]) -> dict[str, float]:
+        """The log odds, up to a constant, that each value on the ballot is the true one."""
+        newcomer, rarest = Reliability(self.accuracy), min(self.shares.values(), default=1.0)
+        voters = [(people.get(person, newcomer), vote) for person, vote in ballot.items()]
+        return {
+            truth: math.log(self.shares.get(truth, rarest))
+            + math.fsum(math.log(voter.chance(vote, truth, self.choices)) for voter, vote in voters)
+            for truth in dict.fromkeys(ballot.values())
+        }
+
+
+def learn(
+    ballots: Sequence[Ballot], truths: Sequence[str | None], choices: int
+) -> tuple[Scale, dict[int, Reliability]]:
+    """Expectation maximization, from the vote shares. `truths` holds what is known for sure, by ballot.
+
+    Cost: up to 100 rounds, each linear in the votes times the values that an item may have.
+    """
+    people = sorted({person for ballot in ballots for person in ballot})
+    # When two people differ and nobody else has a say, nothing tells which of them is right.
+    if len(people) < (3 if all(truth is None for truth in truths) else 1):
+        return Scale(choices), {}
+    values = sorted({vote for ballot in ballots for vote in ballot.values()} | (set(truths) - {None}))  # type: ignore[type-var]
+    fit = _Fit(ballots, truths, people, values, max(choices, len(values)))  # type: ignore[arg-type]
+    for _ in range(_MOST_ROUNDS):
+        fit.maximize()
+        if fit.expect() < 1e-4:
+            break
+    kept = np.argsort(-fit.shares[: len(values)], kind="stable")[:_VALUES_KEPT]
+
+    def named(row: Floats) -> dict[str, float]:
+        return {str(values[at]): float(row[at]) for at in kept}
+
+    return Scale(len(fit.shares), fit.team, named(fit.shares)), {
+        person: Reliability(float(fit.accuracy[row]), named(fit.recalls[row]), named(fit.slips[row]))
+        for row, person in enumerate(people)
+    }
+
+
+class _Fit:
+    """A case is an item with a value that may be its true one. A term is a case with one of the item's votes."""
+
+    def __init__(
+        self,
+        ballots: Sequence[Ballot],
+        truths: Sequence[str | None],
+        people: Sequence[int],
+        values: Sequence[str],
+        choices: int,
+    ) -> None:
+        row, column = ({each: at for at, each in enumerate(known)} for known in (people, values))
+        cases: list[tuple[int, int]] = []
+        terms: list[tuple[int, int, int]] = []
+        for item, (ballot, truth) in enumerate(zip(ballots, truths, strict=True)):
+            votes = [(row[person], column[vote]) for person, vote in ballot.items()]
+            possible = range(choices) if choices <= _ALL_CONSIDERED else sorted({vote for _, vote in votes})
+            for value in possible if truth is None else [column[truth]]:
+                terms += [(len(cases), *vote) for vote in votes]
+                cases.append((item, value))
+        self._item, self._value = np.array(cases).T
+        self._case, self._person, self._vote = np.array(terms).T
+        self._starts = np.flatnonzero(np.diff(self._item, prepend=-1))
+        self._truth, self._shape = self._value[self._case], (len(people), choices)
+        self._right = self._vote == self._truth
+        self._belief = self._normalized(np.bincount(self._case, self._right, len(cases)) + 1e-9)
+        self.slips, self.team = np.full(self._shape, 1 / choices), USUAL_ACCURACY
+
+    def maximize(self) -> None:
+        belief, choices = self._belief[self._case], self._shape[1]
+        seen, hits = self._sums(self._truth, belief), self._sums(self._truth, belief * self._right)
+        self.accuracy = (hits.sum(axis=1) + _PULL * self.team) / (seen.sum(axis=1) + _PULL)
+        self.team = float((self.accuracy.sum() + USUAL_ACCURACY) / (len(self.accuracy) + 1))
+        self.recalls = (hits + _PULL * self.accuracy[:, None]) / (seen + _PULL)
+        # A mistake can land on any value but the true one, which this step allows for (Hunter 2004).
+        missed = (seen - hits) / (1 - self.slips)
+        exposure = missed.sum(axis=1, keepdims=True) - missed
+        slips = (self._sums(self._vote, belief * ~self._right) + _PULL) / (exposure + _PULL * choices)
+        self.slips = slips / slips.sum(axis=1, keepdims=True)
+        counts = np.bincount(self._value, self._belief, choices) + _PULL
+        self.shares = counts / counts.sum()
+
+    def expect(self) -> float:
+        """Returns the largest change of a belief."""
+        recall = self.recalls[self._person, self._truth]
+        slip = self.slips[self._person, self._vote] / (1 - self.slips[self._person, self._truth])
+        logs = np.bincount(
+            self._case, np.log(np.where(self._right, recall, (1 - recall) * slip)), len(self._item)
+        )
+        logs += np.log(self.shares[self._value])
+        before = self._belief
+        self._belief = self._normalized(np.exp(logs - np.maximum.reduceat(logs, self._starts)[self._item]))
+        return float(np.abs(self._belief - before).max())
+
+    def _sums(self, values: Integers, weights: Floats) -> Floats:
+        cells = self._person * self._shape[1] + values
+        return np.bincount(cells, weights, math.prod(self._shape)).reshape(self._shape)
+
+    def _normalized(self, weights: Floats) -> Floats:
+        return weights / np.add.reduceat(weights, self._starts)[self._item]
