@@ -16,7 +16,7 @@ STRATEGIES = ("auto", "random", "least-confidence", "margin", "entropy", "weight
 
 @dataclass
 class Doubt:
-    """A two-class model whose margin is the smaller, the nearer an item's classes are to their thresholds."""
+    """A two-class model whose margin is the chance that none of an item's classes falls on the wrong side."""
 
     model: MultiLabelModel
 
@@ -29,7 +29,7 @@ class Doubt:
         # Odds are divided by those of the threshold, so that a rare class can be a close call too.
         yes, no = probabilities * (1 - thresholds), (1 - probabilities) * thresholds
         wrong = np.minimum(yes, no) / (yes + no + 1e-12) * self.model.seen
-        doubt = wrong.max(axis=1)
+        doubt = (1 - (1 - wrong).prod(axis=1)) / 2
         return np.column_stack([1 - doubt, doubt])
 
 
