@@ -62,7 +62,7 @@ class Blend:
         given = given or {}
         asked = [(member, weight) for member, weight in self.members if member.name not in given]
         parts = [sum(weight * member.scores(chunk) for member, weight in asked) for chunk in views.chunks()]
-        total = np.vstack(parts) if asked else 0.0  # type: ignore[arg-type]
+        total = np.vstack(parts) if asked else 0.0
         total += sum(weight * given[member.name] for member, weight in self.members if member.name in given)
         return softmax(self.slope * total, axis=1)
 

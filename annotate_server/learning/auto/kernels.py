@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.extmath import row_norms
 
 from annotate_server.learning.auto.ridge import EXACT, solve
+from annotate_server.learning.auto.turns import turns
 from annotate_server.learning.auto.views import Views
 from annotate_server.learning.features import Floats, Integers
 
@@ -133,8 +134,4 @@ def squared_distances(rows: Floats, others: Floats) -> Floats:
 def _spread_over_classes(targets: Floats) -> Integers:
     """`EXACT` random rows, as many of each class as it has to give."""
     shuffled = np.random.default_rng(0).permutation(len(targets))
-    y = targets.argmax(axis=1)[shuffled]
-    turns = np.empty(len(y), int)
-    for value in np.unique(y):
-        turns[y == value] = np.arange((y == value).sum())
-    return shuffled[np.argsort(turns, kind="stable")[:EXACT]]
+    return shuffled[np.argsort(turns(targets.argmax(axis=1)[shuffled]), kind="stable")[:EXACT]]

@@ -5,18 +5,23 @@ from typing import Self
 import numpy as np
 
 from annotate_server.learning.auto.diversity import covering, places
+from annotate_server.learning.auto.turns import turns
 from annotate_server.learning.auto.views import Space
 from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.protocols import Situation, TrainingSet
 
-DUPLICATE = -1.0  # the score of a copy of a labeled item; all others are from 0 to 1
+DUPLICATE = -1.0  # the score of a copy that is not worth a label; all others are from 0 to 1
+COPIES_SCORED = 10  # per shard: several, since some may be in the reserve or skipped
 MOST_COMPARED = 1_000
 MOST_SPREAD = 60
 LABELED_READ = 500
 
 
 class AutoStrategy:
-    """Explores the pool until there is a model, and then spreads its picks over the smallest margins."""
+    """Explores the pool until there is a model, and then spreads its picks over the smallest margins.
+
+    Cost: one prediction per item, and `covering` on a shortlist of at most `MOST_COMPARED`.
+    """
 
     def fit(self, situation: Situation) -> Self:
         data = situation.data
@@ -36,13 +41,14 @@ class AutoStrategy:
                 probabilities = self.model.weighted(probabilities)
             second, first = np.sort(probabilities, axis=1)[:, -2:].T
             scores = 1 - (first - second)
-        return np.where(np.isin(features.digests, self.labeled), DUPLICATE, scores)
+        # Thousands of copies of one doubtful item would leave no room for other candidates.
+        spare = np.isin(features.digests, self.labeled) | (turns(features.digests) >= COPIES_SCORED)
+        return np.where(spare, DUPLICATE, scores)
 
     def order(self, features: Features, scores: Floats, size: int) -> Integers:
         ranked = np.argsort(-scores, kind="stable")
-        fresh = np.zeros(len(ranked), bool)
-        fresh[np.unique(features.digests[ranked], return_index=True)[1]] = True
-        fresh &= ~np.isin(features.digests[ranked], self.labeled)
+        digests = features.digests[ranked]
+        fresh = (turns(digests) == 0) & ~np.isin(digests, self.labeled)
         ranked, copies = ranked[fresh], ranked[~fresh]
         points = places(self.space.views(features.take(ranked[: self.shortlist])))
         # While one class is all there is, the others are likely to lie far from what was labeled.

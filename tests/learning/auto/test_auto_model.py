@@ -150,3 +150,10 @@ def test_many_labels_take_the_low_rank_path(kind):
     model, *test = fitted(pool, y, 1400)
     assert accuracy(model, *test) > 0.95
     assert sum(member["weight"] > 0 for member in model.describe()["members"]) <= 4
+
+
+def test_one_positive_among_many_labels_can_be_held_out():
+    y = (np.arange(1200) == 3) * 1
+    model = fitted(np.random.default_rng(0).normal(size=(1200, 1)), y, 1010)[0]
+    assert model.held_out_decisions(np.array([3])).tolist() == [0]
+    assert model.held_out_proba(np.array([3])).sum() == pytest.approx(1)

@@ -71,3 +71,13 @@ def test_copies_come_last_and_every_item_is_served(values, labels):
     assert sorted(order) == list(range(labels, len(values)))
     new = set(values[labels:]) - set(values[:labels])
     assert set(values[order[: len(new)]]) == new
+
+
+def test_a_flood_of_copies_leaves_room_among_the_best_scores():
+    x = np.concatenate([np.linspace(-1, 1, 200), np.zeros(500)])[:, None]
+    pool, rows = Features.from_array(x), np.arange(5, 200, 10)
+    data = TrainingSet(pool.take(rows), (x[rows, 0] > 0) * 1, 2, pool)
+    strategy = AutoStrategy().fit(Situation(data, registry.new_model("logistic").fit(data), None))
+    best = x[np.argsort(-strategy.score(pool))[:50], 0]
+    assert 0 in best
+    assert len(set(best)) > 35
