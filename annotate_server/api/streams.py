@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import ItemId, Time
+from annotate_server.api.fields import ClassLabel, ItemId, Time
 from annotate_server.labeling import drift, events, withdrawals
 from annotate_server.store.projects import Project
 
@@ -36,10 +36,8 @@ class Event(Schema):
     item = fields.String()
     user = fields.String()
     source = fields.String()
-    label = fields.String(allow_none=True)
-    answer = fields.String(
-        allow_none=True, metadata={"description": "The item's label now, from all its votes."}
-    )
+    label = ClassLabel(allow_none=True)
+    answer = ClassLabel(allow_none=True, description="The item's label now, from all its votes.")
     comment = fields.String(allow_none=True)
     model_version = fields.Integer()
     labels_used = fields.Integer()

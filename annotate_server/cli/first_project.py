@@ -13,7 +13,7 @@ from annotate_server.files.reading import open_table
 from annotate_server.labeling import imports, projects, status
 from annotate_server.labeling.fitting import class_key
 from annotate_server.labeling.services import Services
-from annotate_server.learning.names import NO_CLASS, several
+from annotate_server.learning.names import NO_CLASS, fold, several
 from annotate_server.store.projects import Project
 
 _CELLS_CHECKED = 500_000  # before the server starts; a worker checks the rest
@@ -89,7 +89,8 @@ class FirstProject:
         with open_table(self.file, options, first_cells=cells) as table:
             whole = self.classes or ()
             labels = [each for each in table.labels if not (self.multi_label and each == NO_CLASS)]
-            return sorted({name for each in labels for name in ([each] if each in whole else several(each))})
+            names = [name for each in labels for name in ([each] if each in whole else several(each))]
+            return sorted({fold(name): name for name in reversed(names)}.values())
 
     def _check_classes(self, services: Services, project: Project) -> None:
         try:

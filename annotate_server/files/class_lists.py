@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +13,8 @@ from annotate_server.files.source import ReadReport, as_text
 from annotate_server.learning.names import NO_CLASS
 
 _LONGEST_LIST = 20_000  # characters
+# NumPy prints ['a' 'b'], which Python would read as the one name "ab".
+_WITHOUT_COMMAS = re.compile(r"['\"]\s+['\"]")
 
 
 def joined(label: str | Sequence[str] | None) -> str | None:
@@ -23,16 +26,11 @@ def from_cell(cell: Any) -> str:
     text = as_text(cell)
     if not (text.startswith("[") and text.endswith("]")):
         return "|".join(filter(None, map(str.strip, text.split("|"))))
-    for parse in (json.loads, ast.literal_eval) if len(text) <= _LONGEST_LIST else ():
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            names = parse(text)
-            # NumPy prints ['a' 'b'], which Python would read as the one name "ab".
-            if (
-                isinstance(names, list)
-                and all(map(_is_name, names))
-                and (parse is json.loads or "' '" not in text)
-            ):
-                return "|".join(map(as_text, names)) or NO_CLASS
+    if len(text) <= _LONGEST_LIST and not _WITHOUT_COMMAS.search(text):
+        for parse in json.loads, ast.literal_eval:
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                if isinstance(names := parse(text), list) and all(map(_is_name, names)):
+                    return "|".join(map(as_text, names)) or NO_CLASS
     raise InvalidInput(
         f'The label {text[:60]!r} is no list of classes. Write it as a|b or ["a", "b"], or set the option label_column.'
     )

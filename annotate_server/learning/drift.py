@@ -64,7 +64,8 @@ def _tests(
             "content", None, *_told_apart(features.resized({"numbers": 0, "categories": 0}), recent)
         )
     if predicted is not None:
-        yield Difference("predictions", None, *_unordered(predicted, recent))
+        test = _unordered if predicted.ndim == 1 else _class_by_class
+        yield Difference("predictions", None, *test(predicted, recent))
 
 
 def _ordered(values: Floats, recent: np.ndarray) -> tuple[float, float]:
@@ -83,6 +84,13 @@ def _unordered(values: Integers, recent: np.ndarray) -> tuple[float, float]:
     table = table[:, table.any(axis=0)]
     shares = table / table.sum(axis=1, keepdims=True)
     return float(np.abs(shares[0] - shares[1]).sum() / 2), float(stats.chi2_contingency(table).pvalue)
+
+
+def _class_by_class(predicted: Integers, recent: np.ndarray) -> tuple[float, float]:
+    """For a multi-label model: the clearest of the shifts that are large enough, corrected for the choice."""
+    shifts = [_unordered(column, recent) for column in predicted.T]
+    distance, p_value = min(shifts, key=lambda shift: (shift[0] < SMALLEST_DISTANCE, shift[1]))
+    return distance, min(1.0, p_value * len(shifts))
 
 
 def _told_apart(features: Features, recent: np.ndarray) -> tuple[float, float]:
