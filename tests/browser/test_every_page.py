@@ -86,6 +86,8 @@ def test_axe_on_many_classes_in_an_outage_and_the_other_themes(quiet, browse):
     press(page, "Account of admin")
     press(page, "Switch light and dark")
     assert not serious_violations(page)
+    page.evaluate("document.querySelector('main').append(document.createElement('button'))")
+    assert "button-name" in [rule for rule, *_ in serious_violations(page)]
     page.context.set_offline(False)
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")

@@ -152,7 +152,7 @@ def test_enter_accepts_a_suggestion_and_does_nothing_without_one(admin, browse):
 
 
 def test_text_keeps_its_direction_and_a_row_reads_as_fields(quiet, browse):
-    data = {"age": 41, "note": "مرحبا بالعالم\nsecond line " + "x" * 500, "zip": "007", "job": None}
+    data = {"age": 41, "note": "مرحبا بالعالم\nsecond line " + "x" * 900, "zip": "007", "job": None}
     project = quiet.project([{"id": "row", "data": data}])
     page = browse(quiet, f"{project}/label", viewport={"width": 360, "height": 700}, has_touch=True)
     sheet = Desk(page).sheet
@@ -168,6 +168,8 @@ def test_text_keeps_its_direction_and_a_row_reads_as_fields(quiet, browse):
         })"""
     )
     assert gaps_on_the_right[0] < 2 < 200 < gaps_on_the_right[1]
+    page.keyboard.press("PageDown")
+    assert sheet.evaluate("(sheet) => sheet.scrollTop") > 100
     page.get_by_role("button", name="food", exact=True).tap()
     assert wait_for(lambda: labels(quiet, project)) == {"row": "food"}
 

@@ -19,7 +19,7 @@ export default async function labelView({ project, path, signal }) {
   const desk = new Desk(project, update, signal);
   const choose = (label) => desk.item && desk.answer(label);
   const side = sidebar(desk);
-  const actions = commands(desk, (event) => desk.item && picker.press(event), signal);
+  const actions = commands(desk, (event) => desk.item && (picker.press(event) || scroll(sheet, event)), signal);
   const tally = live(h("div.tally"), drawTally);
   const sheet = live(h("section.card.sheet", { tabindex: 0, "aria-label": "Item", "aria-live": "polite" }), drawSheet);
   const answers = h("div.answers");
@@ -73,6 +73,14 @@ export default async function labelView({ project, path, signal }) {
   outbox.addEventListener("saved", () => (!desk.item || Date.now() - refreshedAt > 1000) && refreshNow(), { signal });
   document.addEventListener("visibilitychange", () => document.hidden || desk.supply.topUp(), { signal });
   return h("div.desk", h("div.stage", h("h1.unseen", "Label"), tally, sheet, answers, actions.element), side.element);
+}
+
+/** A long item scrolls by the keys wherever the focus is, except in another list that scrolls. */
+function scroll(sheet, { key, target }) {
+  const pages = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.85, PageUp: -0.85 }[key];
+  if (!pages || sheet.scrollHeight <= sheet.clientHeight || target.closest(".sidebar, .matches")) return false;
+  sheet.scrollBy(0, pages * sheet.clientHeight);
+  return true;
 }
 
 function drawTally({ labeled, items }, learning) {

@@ -70,6 +70,7 @@ function configure(points, color) {
     line("value", {
       ...accent,
       borderWidth: 2,
+      clip: false,
       pointRadius: points.map((_, at) => (at === points.length - 1 ? 3 : 0)),
     }),
     line("high", { ...edge, fill: "+1", backgroundColor: color("band") }),
