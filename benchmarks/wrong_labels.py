@@ -62,9 +62,8 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--trials", type=int, default=3)
     given = parser.parse_args()
-    print(
-        "| Set | Top 5%: ours | cleanlab | cleanlab, our model | Top 10%: ours | cleanlab | cleanlab, our model | CPU s |"
-    )
+    rivals = "ours | cleanlab | cleanlab on our model"
+    print(f"| Set | Top 5%: {rivals} | Top 10%: {rivals} | CPU seconds |")
     print("|---" * 8 + "|")
     for name in given.names:
         dataset = Dataset.read(given.folder / f"{name}.csv.gz", rows=given.rows)

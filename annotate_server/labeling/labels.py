@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
 from annotate_server.labeling import answers
+from annotate_server.labeling.repeats import without_repeats
 from annotate_server.labeling.services import Services
 from annotate_server.queue import jobs
 from annotate_server.queue.leases import Lease
 from annotate_server.store import answers as stored_answers
 from annotate_server.store import classes, doubts, items, labels, projects
 from annotate_server.store.answers import Answer, Pick
-from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection
 from annotate_server.store.doubts import Doubt
 from annotate_server.store.items import Item
@@ -109,7 +109,7 @@ def record(
                 at, user.id, each.action, class_ids, source, *why, each.key, each.seconds, each.comment, now
             )
         )
-    new = _without_repeats(connection, locked, user, drafts, votes, known)
+    new = without_repeats(connection, locked, user, drafts, votes, known)
     cast, last, flags = dict[int, Vote | None](), dict[int, Label](), dict[int, Doubt]()
     for label, label_id in zip(new, labels.append(connection, locked.id, new) if new else [], strict=True):
         at = label.position
@@ -169,38 +169,6 @@ def _why_picked(
     if lease:
         return lease.pick, lease.pool_size if lease.pick == "random" else None, version
     return "search" if searched else "none", None, None
-
-
-def _without_repeats(
-    connection: Connection,
-    project: Project,
-    user: User,
-    drafts: Sequence[Label],
-    votes: Mapping[int, Mapping[int, Vote]],
-    known: Classes,
-) -> list[Label]:
-    keyed = labels.with_keys(connection, project.id, user.id, [draft.key for draft in drafts if draft.key])
-    # A vote is a list of classes, None for a skip, or absent.
-    absent = object()
-    current: dict[int, object] = {
-        at: each[user.id].class_ids for at, each in votes.items() if user.id in each
-    }
-    new = []
-    for draft in drafts:
-        vote = absent if draft.action == "undo" else draft.class_ids
-        if draft.key and (first := keyed.setdefault(draft.key, draft)) is not draft:
-            if _meaning(first, known) != _meaning(draft, known):
-                raise Conflict(f'The key "{draft.key}" was already used for another label.')
-        elif draft.action == "flag":
-            new.append(draft)
-        elif draft.key or draft.comment or current.get(draft.position, absent) != vote:
-            current[draft.position] = vote
-            new.append(draft)
-    return new
-
-
-def _meaning(label: Label, known: Classes) -> tuple[object, ...]:
-    return label.position, label.action, {known.current(each) for each in label.class_ids or ()}
 
 
 def _tell_queue(services: Services, before: Project, user: User, outcome: Outcome) -> None:

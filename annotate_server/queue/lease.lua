@@ -118,8 +118,10 @@ for position, pick in pairs(picks) do
 end
 
 local given = {}
-for _, position in ipairs(redis.call('ZRANGE', held, 0, ask.size - 1)) do
+for _, position in ipairs(redis.call('ZRANGE', held, 0, -1)) do
   redis.call('HSET', expiries, position, now + ask.seconds)
-  table.insert(given, { position, redis.call('HGET', leases, position) })
+  if #given < ask.size then
+    table.insert(given, { position, redis.call('HGET', leases, position) })
+  end
 end
 return cjson.encode({ given = given, ordered = ordered, others_hold_some = others_hold_some })

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from sqlalchemy import bindparam, delete, insert, select
 
@@ -44,6 +44,12 @@ _WITH_KEYS = select(*(labels.c[name] for name in Label._fields)).where(
     labels.c.user_id == bindparam("user"),
     labels.c.key.in_(bindparam("keys", expanding=True)),
 )
+_ON_ITEMS = (
+    select(*labels.c[Label._fields])
+    .where(labels.c.project_id == bindparam("project"))
+    .where(labels.c.position.in_(bindparam("positions", expanding=True)))
+    .order_by(labels.c.position, labels.c.id)
+)
 _VOTES = select(votes.c.position, votes.c.user_id, *votes.c[Vote._fields]).where(
     votes.c.project_id == bindparam("project"), votes.c.position.in_(bindparam("positions", expanding=True))
 )
@@ -62,6 +68,17 @@ def with_keys(connection: Connection, project_id: int, user_id: int, keys: Seque
         for part in chunks(keys)
         for row in connection.execute(_WITH_KEYS, {**values, "keys": part})
     }
+
+
+def by_user(connection: Connection, project_id: int, user_id: int, positions: Sequence[int]) -> list[Label]:
+    """A user's labels, skips, undos and flags on these items. Those of each item come oldest first."""
+    # The user is matched here, since in SQL that would invite a scan of all that they ever did.
+    found = (
+        Label(*row)
+        for part in chunks(positions)
+        for row in connection.execute(_ON_ITEMS, {"project": project_id, "positions": part})
+    )
+    return [each for each in found if each.user_id == user_id and each.action in get_args(Action)]
 
 
 def votes_on(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, dict[int, Vote]]:

@@ -7,14 +7,25 @@ from sqlalchemy import select
 from annotate_server.store.tables import tokens
 from tests.running import Client, texts
 
+pytestmark = pytest.mark.teams
 FOR_ANNOTATORS = {
     ("GET", "/session"),
     ("DELETE", "/session"),
+    ("GET", "/tokens"),
+    ("DELETE", "/tokens/{token_id}"),
+    ("POST", "/tokens/{token_id}/rotation"),
     ("GET", "/projects"),
     ("GET", "/projects/{project}"),
     ("POST", "/projects/{project}/batches"),
     ("GET", "/projects/{project}/labels"),
     ("POST", "/projects/{project}/labels"),
+}
+FOR_REVIEWERS = {
+    ("GET", "/projects/{project}/reviews"),
+    ("POST", "/projects/{project}/reviews"),
+    ("GET", "/projects/{project}/reviews/case"),
+    ("POST", "/projects/{project}/reviews/checks"),
+    ("GET", "/projects/{project}/agreement"),
 }
 
 
@@ -37,7 +48,8 @@ def routes(server):
 
 
 def filled(path, project):
-    return re.sub(r"{\w+}", "1", path.replace("/projects/{project}", project))
+    """No user, token or class has this id, so that the walk changes nothing."""
+    return re.sub(r"{\w+}", "999999", path.replace("/projects/{project}", project))
 
 
 def test_no_route_answers_without_a_valid_token(server, browser, routes):
@@ -50,12 +62,20 @@ def test_no_route_answers_without_a_valid_token(server, browser, routes):
             assert reply.json()["message"]
 
 
-def test_annotators_reach_only_their_own_routes(admin, routes):
-    project, annotator = admin.project(), admin.user()
-    allowed = {
-        route for route in routes if annotator.request(route[0], filled(route[1], project)).status_code != 403
-    }
-    assert allowed == FOR_ANNOTATORS
+@pytest.mark.parametrize("role", ["annotator", "reviewer", "admin"])
+@pytest.mark.parametrize("is_member", [True, False])
+def test_every_route_with_every_role_inside_and_outside_a_project(admin, routes, role, is_member):
+    caller = admin.user(role)
+    project = admin.project(texts(3)[0], members=[(caller if is_member else admin.user()).name])
+    allowed = {"annotator": FOR_ANNOTATORS, "reviewer": FOR_ANNOTATORS | FOR_REVIEWERS}.get(role, set(routes))
+    assert allowed <= set(routes)
+    for method, path in routes:
+        with caller.stream(method, filled(path, project)) as reply:
+            hidden = reply.status_code == 404 and b"can open" in reply.read()
+        outcome = "hidden" if hidden else {401: "unknown", 403: "refused"}.get(reply.status_code, "admitted")
+        is_outside = "{project}" in path and not is_member and role != "admin"
+        expected = "refused" if (method, path) not in allowed else "hidden" if is_outside else "admitted"
+        assert (method, path, outcome) == (method, path, expected) and reply.status_code != 500
 
 
 def test_a_project_with_members_is_hidden_from_others(admin):

@@ -45,6 +45,23 @@ def test_a_repeat_stores_nothing(admin, project):
     assert len(history(admin, project)["history"]) == 1
 
 
+def test_a_repeat_with_a_comment_stores_nothing_and_cant_win_a_tie(admin, project):
+    sent = [{"item": "t0", "label": "sport", "comment": "hm"}, {"item": "t0", "action": "flag"}]
+    assert admin.ok("POST", f"{project}/labels", labels=sent)["stored"] == 2
+    send(admin.user(), project, label="food")
+    assert admin.ok("POST", f"{project}/labels", labels=sent)["stored"] == 0
+    assert history(admin, project)["label"] == "food"
+    assert [send(admin, project, action="flag", comment="new") for _ in range(2)] == [1, 0]
+    assert send(admin, project, label="sport", comment="new") == 1
+
+
+def test_a_late_skip_cant_erase_a_label(admin, project):
+    send(admin, project, label="sport")
+    assert [send(admin, project, action="skip", key=key) for key in (None, "late")] == [0, 0]
+    assert history(admin, project)["label"] == "sport"
+    assert [send(admin, project, action=action) for action in ("undo", "skip")] == [1, 1]
+
+
 def test_a_late_repeat_with_a_key_cant_undo_a_correction(admin, project):
     send(admin, project, label="sport", key="first")
     send(admin, project, label="food", key="second")

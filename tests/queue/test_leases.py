@@ -9,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from annotate_server.labeling import batches, items, labels, people, projects
 from annotate_server.labeling.labels import Submission
 from annotate_server.queue import ranking
+from annotate_server.queue.keys import Keys
 
 USERS, POSITIONS = st.integers(0, 2), st.integers(0, 11)
 
@@ -60,9 +61,10 @@ def test_no_item_is_lost_or_served_twice(idle_server):
         def answer(self, user, position, action):
             sent = Submission(str(position), action, "a" if action == "label" else None)
             labels.submit(services, self.project, team[user], [sent])
-            undone = self.votes.pop((user, position), None) and action == "undo"
+            before = self.votes.pop((user, position), None)
+            undone = before and action == "undo"
             if action != "undo":
-                self.votes[user, position] = action
+                self.votes[user, position] = before if before == "label" else action
             if position in self.labeled or (action == "skip" and self.holders.get(position) == user):
                 self.holders.pop(position, None)
             elif undone:
@@ -82,3 +84,13 @@ def test_no_item_is_lost_or_served_twice(idle_server):
             assert (self.project.item_count, self.project.labeled_count) == (self.size, len(self.labeled))
 
     run_state_machine_as_test(Queue, settings=settings(max_examples=25, stateful_step_count=30))
+
+
+def test_a_small_batch_renews_every_lease(idle_server):
+    admin, services = idle_server.admin, idle_server.services
+    project = admin.project([{"id": str(n), "data": {"x": n}} for n in range(5)])
+    admin.batch(project, 5)
+    expiries = Keys(projects.named(services, project.rpartition("/")[2]).uid).expiries
+    before = max(map(float, services.redis.hvals(expiries)))
+    assert len(admin.batch(project, 1)) == 1
+    assert [float(each) > before for each in services.redis.hvals(expiries)] == [True] * 5

@@ -4,11 +4,14 @@
 // API says of it, `path` is its route there, and `signal` aborts when the user leaves. A view is for admins unless
 // it names its `roles`.
 
-const EVERYONE = ["annotator", "admin"];
+const REVIEWERS = ["reviewer", "admin"];
+const EVERYONE = ["annotator", ...REVIEWERS];
 
 export const PROJECT_VIEWS = [
   { id: "dashboard", title: "Dashboard", module: "./admin/dashboard/page.js" },
   { id: "label", title: "Label", module: "./annotator/page.js", roles: EVERYONE },
+  { id: "review", title: "Review", module: "./team/review.js", roles: REVIEWERS },
+  { id: "team", title: "Team", module: "./team/team.js", roles: REVIEWERS },
   { id: "items", title: "Items", module: "./admin/items.js" },
   { id: "classes", title: "Classes", module: "./admin/classes.js" },
   { id: "models", title: "Models", module: "./admin/models.js" },
@@ -22,6 +25,7 @@ export const SERVER_VIEWS = [
   { id: "new", title: "New project", module: "./admin/new-project.js" },
   { id: "label-studio", title: "From Label Studio", module: "./admin/label-studio.js" },
   { id: "people", title: "People", module: "./admin/people.js" },
+  { id: "tokens", title: "Tokens", module: "./team/tokens.js" },
 ];
 
 export const openTo = (views, user) => views.filter(({ roles = ["admin"] }) => roles.includes(user.role));

@@ -8,6 +8,7 @@ import { badge, table } from "../components/surfaces.js";
 import { api, projectPath } from "../core/api.js";
 import { fill, h, name } from "../core/dom.js";
 import { moment, NONE } from "../core/format.js";
+import { projectLink } from "../core/links.js";
 import { outbox } from "../core/outbox.js";
 
 const PICKS = {
@@ -17,7 +18,13 @@ const PICKS = {
   search: "By a search",
   none: NONE,
 };
-const ACTIONS = { skip: ["Skipped"], undo: ["Undone"], flag: ["Flagged", "warn"] };
+const ACTIONS = {
+  skip: ["Skipped"],
+  undo: ["Undone"],
+  flag: ["Flagged", "warn"],
+  dismiss: ["Flag dismissed"],
+  reopen: ["Reopened"],
+};
 
 const COLUMNS = [
   { title: "When", cell: (entry) => moment(entry.at) },
@@ -29,7 +36,7 @@ const COLUMNS = [
 
 function happened({ action, label, comment }) {
   const what = action === "label" ? badge(name(label), "accent") : badge(...(ACTIONS[action] ?? [action]));
-  return [what, comment && h("p.text", comment)];
+  return [action === "decide" ? badge(["Decided: ", name(label)], "good") : what, comment && h("p.text", comment)];
 }
 
 /** A label that is chosen, or a withdrawal, is written to `item`, and then `onLabel` is called. */
@@ -59,6 +66,11 @@ export async function openItem(project, item, onLabel) {
       h(
         "div.row",
         button(item.withdrawn ? "Put back in the pool" : "Withdraw from the pool", toggleWithdrawn, "small"),
+        h(
+          "a.button.small",
+          { href: projectLink(project.name, "review", { item: item.id }) },
+          "Decide, or make it gold",
+        ),
       ),
   );
   dialog.addEventListener("keydown", (event) => {

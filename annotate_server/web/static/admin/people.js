@@ -10,6 +10,7 @@ import { signInLink } from "../core/links.js";
 
 const ROLES = [
   ["annotator", "Annotator"],
+  ["reviewer", "Reviewer"],
   ["admin", "Admin"],
 ];
 const LOOPBACK = /^(localhost|127\.|\[::1\])/;
@@ -43,7 +44,19 @@ export default async function peopleView() {
     });
   }
 
+  function changeRole(user) {
+    const chosen = select(ROLES, user.role);
+    ask({
+      title: ["Change the role of ", name(user.name)],
+      content: field("New role", chosen),
+      confirm: "Change",
+      action: () => api.patch(`users/${user.id}`, { role: chosen.value }).then(load),
+    });
+  }
+
   const actions = (user) => [
+    user.name !== session.user.name &&
+      button("Change…", () => changeRole(user), "small", { "aria-label": `Change what ${user.name} may do` }),
     button("New link", () => invite(user), "small", { "aria-label": `New link for ${user.name}` }),
     user.active &&
       user.name !== session.user.name &&
@@ -59,7 +72,10 @@ export default async function peopleView() {
   const list = live(h("section.card.records"), (users) => table("People", columns, users));
   await load();
   return [
-    pageHead("People", "Annotators can label every project that lists no members. Admins can do everything."),
+    pageHead(
+      "People",
+      "Annotators can label every project that lists no members. Reviewers also settle doubts. Admins can do everything.",
+    ),
     card(
       "Invite someone",
       form(add, h("div.inline", field("Name", newName), field("Role", role), submit("Make a link"))),

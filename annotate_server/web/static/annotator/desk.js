@@ -43,7 +43,7 @@ export class Desk {
   /** Labels the item in hand, or skips it if `label` is null. */
   answer(label) {
     const seconds = Math.round(performance.now() - this.#shown.at) / 1000;
-    this.#send(this.item, label, { seconds });
+    this.#send(this.item, label, this.correcting?.label, { seconds });
     this.#note(this.item, label);
     this.correcting = null;
     this.#changed();
@@ -58,7 +58,7 @@ export class Desk {
   undo() {
     const last = this.recent.shift();
     if (last.before) {
-      this.#send(last.item, last.before.label);
+      this.#send(last.item, last.before.label, last.label);
       this.recent.unshift(last.before);
     } else {
       outbox.add(this.project.name, { item: last.item.id, action: "undo" });
@@ -73,7 +73,9 @@ export class Desk {
     this.#changed();
   }
 
-  #send(item, label, more = {}) {
+  #send(item, label, replaced, more = {}) {
+    // The server lets no skip erase a label, so the label is withdrawn first.
+    if (label === null && replaced) outbox.add(this.project.name, { item: item.id, action: "undo" });
     outbox.add(this.project.name, { item: item.id, ...(label === null ? { action: "skip" } : { label }), ...more });
   }
 

@@ -1,0 +1,125 @@
+// How well people agree, how each of them does, and how much their work overlaps.
+
+import { button, checkbox, field, form, input, option, submit } from "../components/controls.js";
+import { ask } from "../components/dialog.js";
+import { badge, card, facts, pageHead, table } from "../components/surfaces.js";
+import { toast } from "../components/toast.js";
+import { api, session } from "../core/api.js";
+import { h, live, name } from "../core/dom.js";
+import { count, NONE, number, percent } from "../core/format.js";
+import { projectLink } from "../core/links.js";
+import { poll } from "../core/polling.js";
+
+const fixed = (value) => (value === null ? NONE : value.toFixed(2));
+const figure = (title, cell) => ({ title, cell, kind: "number" });
+const AGREEMENT = [figure("Agree", (row) => percent(row.agreement)), figure("Alpha", (row) => fixed(row.alpha))];
+
+export default async function teamView({ project, path, signal }) {
+  const isAdmin = session.user.role === "admin";
+  const load = async () => report.show(await api.get(`${path}/agreement`));
+
+  function setAside({ id, name: who, labels }) {
+    ask({
+      title: ["Set aside the labels of ", name(who)],
+      content: h(
+        "p",
+        `Their ${count(labels, "label")} and any new ones stop counting for training, estimates and exports. `,
+        "Items that then lack labels go to others. Nothing is deleted, and you can bring them back.",
+      ),
+      confirm: "Set aside",
+      danger: true,
+      action: () => api.put(`${path}/set-aside/${id}`).then(load),
+    });
+  }
+
+  function action(row) {
+    const bringBack = () => api.delete(`${path}/set-aside/${row.id}`).then(load);
+    const [title, run] = row.set_aside ? ["Bring back", bringBack] : ["Set aside", () => setAside(row)];
+    return button(title, run, "small", { "aria-label": `${title} ${row.name}` });
+  }
+
+  const people = [
+    {
+      title: "Name",
+      cell: (row) => [name(row.name), row.set_aside && [" ", badge("Set aside", "warn")]],
+      kind: "name",
+    },
+    figure("Reliability", (row) => percent(row.reliability)),
+    figure("On gold", (row) => (row.gold_items ? `${percent(row.gold_accuracy)} of ${number(row.gold_items)}` : NONE)),
+    figure("Labels", (row) => number(row.labels)),
+    figure("Skips", (row) => number(row.skips)),
+    figure("Per item", (row) => (row.median_seconds === null ? NONE : `${row.median_seconds.toFixed(1)} s`)),
+    ...(isAdmin && !project.archived ? [{ title: "Actions", cell: action, kind: "actions" }] : []),
+  ];
+  const report = live(h("div.stack"), (found) => [
+    overall(found),
+    h(
+      "section.card.stack.records",
+      h("h2", "Annotators"),
+      h("p.muted", "Reliability is the estimated share of right labels, from shared items, gold and decisions."),
+      found.annotators.length ? table("Annotators", people, found.annotators) : h("p", "Nobody has labeled yet."),
+    ),
+    found.items > 0 && h("div.columns", byClass(found.classes), byPair(found.pairs)),
+  ]);
+  await load();
+  poll(load, 10, signal);
+  return [
+    pageHead("Team", "Where labels differ, the more reliable person's counts for more."),
+    report,
+    isAdmin && overlap(project, path),
+  ];
+}
+
+function overall({ alpha, items, summary }) {
+  const interval = alpha && alpha.low !== null ? ` (95% interval ${fixed(alpha.low)} to ${fixed(alpha.high)})` : "";
+  const figures = [
+    ["Krippendorff's alpha", alpha ? fixed(alpha.value) + interval : NONE],
+    ["Shared items", number(items)],
+  ];
+  return card("Agreement", items > 0 && facts(figures), h("p", summary));
+}
+
+function byClass(classes) {
+  const first = { title: "Class", cell: (row) => name(row.name), kind: "name" };
+  const columns = [first, figure("Labels", (row) => number(row.labels)), ...AGREEMENT];
+  return card("By class", table("Agreement by class", columns, classes));
+}
+
+function byPair(pairs) {
+  const first = { title: "People", cell: (row) => name(row.people), kind: "name" };
+  const columns = [first, figure("Items", (row) => number(row.items)), ...AGREEMENT];
+  return card("By pair", table("Agreement by pair", columns, pairs));
+}
+
+function overlap(project, path) {
+  const numeric = (value, min, max, step) => input({ type: "number", value, min, max, step, required: true });
+  const inPercent = (value, max) => numeric(Number((value * 100).toPrecision(10)), 0, max, "any");
+  const [labels, auditOnly] = [numeric(project.overlap, 1, 100, 1), checkbox(project.overlap_audit_only)];
+  const [share, gold] = [inPercent(project.overlap_share, 100), inPercent(project.gold_share, 50)];
+
+  async function save() {
+    await api.patch(path, {
+      overlap: labels.valueAsNumber,
+      overlap_share: share.valueAsNumber / 100,
+      overlap_audit_only: auditOnly.checked,
+      gold_share: gold.valueAsNumber / 100,
+    });
+    toast("The settings are saved.");
+  }
+
+  const goldLink = h("a", { href: projectLink(project.name, "review", { reason: "gold" }) }, "Gold items");
+  return card(
+    "Overlap and gold",
+    form(
+      save,
+      h(
+        "div.columns.narrow",
+        field("Labels per item", labels, "Each from another person. This also holds for what is labeled already."),
+        field("Share of items, in percent", share, "The others get one label."),
+        field("Gold in a batch, in percent", gold, [goldLink, " are made in Review, and mixed in unannounced."]),
+      ),
+      option("Only for audit items", auditOnly, "The cheapest way to make the estimates rest on right labels."),
+      h("div.row.end", submit("Save")),
+    ),
+  );
+}

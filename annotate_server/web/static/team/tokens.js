@@ -1,0 +1,59 @@
+// Everyone's API tokens, sign-in links and sessions.
+
+import { button, field, form, input, select, submit } from "../components/controls.js";
+import { ask, openDialog } from "../components/dialog.js";
+import { card, pageHead, table } from "../components/surfaces.js";
+import { api } from "../core/api.js";
+import { h, live, name } from "../core/dom.js";
+import { moment } from "../core/format.js";
+
+const KINDS = { api: "API token", configured: "From the settings", link: "Sign-in link", session: "Browser session" };
+
+export default async function tokensView() {
+  const { users } = await api.get("users");
+  const load = async () => list.show((await api.get("tokens")).tokens);
+  const owner = select(
+    users.map((user) => [user.id, user.name]),
+    users[0].id,
+  );
+
+  async function make(path) {
+    const made = await api.post(path);
+    const box = input({ value: made.token, readonly: true, onfocus: () => box.select() });
+    openDialog(["New token for ", name(made.user)], field("Token", box, "Copy it now. It is shown only this once."));
+    await load();
+  }
+
+  function confirming(verb, token, effect, action) {
+    const content = h("p", `${effect} So do the browser sessions that it opened.`);
+    const open = () =>
+      ask({ title: [`${verb} a token of `, name(token.user)], content, confirm: verb, danger: true, action });
+    return button(verb, open, "small", { "aria-label": `${verb} the ${KINDS[token.kind]} of ${token.user}` });
+  }
+
+  const actions = (token) => [
+    token.kind === "api" &&
+      confirming("Rotate", token, "You get a new one, and this one ends at once.", () =>
+        make(`tokens/${token.id}/rotation`),
+      ),
+    token.kind !== "configured" &&
+      confirming("Revoke", token, "It ends at once.", () => api.delete(`tokens/${token.id}`).then(load)),
+  ];
+  const columns = [
+    { title: "User", cell: (token) => h("strong", name(token.user)) },
+    { title: "Kind", cell: (token) => KINDS[token.kind] },
+    { title: "Made", cell: (token) => moment(token.created_at) },
+    { title: "Ends", cell: (token) => (token.expires_at ? moment(token.expires_at) : "Never") },
+    { title: "Actions", cell: actions, kind: "actions" },
+  ];
+  const list = live(h("section.card.records"), (tokens) => table("Tokens", columns, tokens));
+  await load();
+  return [
+    pageHead("Tokens", "Only a digest of each is stored, so a lost one can be replaced but not shown again."),
+    card(
+      "A token for a script",
+      form(() => make(`users/${owner.value}/tokens`), h("div.inline", field("User", owner), submit("Make a token"))),
+    ),
+    list,
+  ];
+}

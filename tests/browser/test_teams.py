@@ -1,0 +1,102 @@
+"""The journeys of a team: overlap and gold, review, setting labels aside, and tokens."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.pages import Desk, card, confirm, labels, press, saving, visit
+from tests.running import Client, texts, wait_for
+from tests.teams.crowds import decide, figures, queue, send
+
+pytestmark = [pytest.mark.browser, pytest.mark.teams]
+
+
+def test_a_reviewer_settles_each_case_with_one_key(quiet, browse):
+    project, one, other = quiet.project(texts(6)[0]), quiet.user(), quiet.user()
+    for item in ("t0", "t1", "t2", "t3"):
+        send(one, project, item, "sport")
+        send(other, project, item, "food")
+    send(one, project, "t5", action="flag", comment="<b>Cut off</b>")
+    page = browse(quiet.user("reviewer"), f"{project}/review")
+    desk = Desk(page)
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Label", "Review", "Team"])
+    expect(card(page, "Opinions")).to_contain_text("<b>Cut off</b>")
+    assert desk.press("!") == "t5"
+    expect(card(page, "Opinions").get_by_role("listitem")).to_have_text(
+        [f"{one.name}sport", f"{other.name}food"]
+    )
+    keys = ["2", "ArrowLeft", "1", "Enter", "ArrowRight", "*", "2"]
+    assert [desk.press(key) for key in keys] == ["t0", "t1", "t0", "t1", "t2", "t3", "t3"]
+    desk.shows("Nothing to review")
+    wait_for(lambda: list(queue(quiet, project)) == ["t2"] and queue(quiet, project, "gold"))
+    assert labels(quiet, project) == {"t0": "sport", "t1": "food", "t2": "food", "t3": "food"}
+    page.get_by_label("Show").select_option("gold")
+    expect(desk.id).to_have_text("t3")
+
+    page.route("**/reviews", lambda route: route.abort())
+    desk.press("1")
+    expect(page.locator(".toast")).to_contain_text("Item t3 is not saved")
+    expect(desk.id).to_have_text("t3")
+
+
+def test_an_admin_finds_wrong_labels_and_sets_their_annotator_aside(admin, browse):
+    (new, truth), careful, careless = texts(80), admin.user(), admin.user()
+    project = admin.project(new, random_share=0)
+    careful.label(project, list(truth)[2:], truth)
+    careless.label(project, ["t0", "t1"], {"t0": "food", "t1": "sport"})
+    page = browse(admin, f"{project}/review")
+    press(page, "Look for wrong labels")
+    desk = Desk(page)
+    desk.shows("May be wrong")
+    expect(card(page, "Opinions")).to_contain_text(f"The model{truth[desk.item]}")
+    corrected = desk.label(1, truth)
+    visit(page, "Team")
+    press(page, f"Set aside {careless.name}")
+    confirm(page, "Set aside")
+    wait_for(
+        lambda: {item: label for item, label in labels(admin, project).items() if item < "t10"} == corrected
+    )
+    press(page, f"Bring back {careless.name}")
+    wait_for(lambda: len(labels(admin, project)) == 80)
+
+
+def test_overlap_and_gold_are_set_up_labeled_and_reported(quiet, browse):
+    new, truth = texts(6)
+    project, first, second = quiet.project(new, batch_size=4), quiet.user(), quiet.user()
+    page = browse(quiet, f"{project}/team")
+    page.get_by_label("Labels per item").fill("2")
+    page.get_by_label("Gold in a batch").fill("50")
+    press(page, "Save")
+    expect(page.locator(".toast")).to_have_text("The settings are saved.")
+    page.goto(f"{quiet.url}/#{project}/review?item=t0")
+    page.get_by_label("Make it a gold item").check()
+    page.get_by_role("button", name="sport").click()
+    wait_for(lambda: queue(quiet, project, "gold"))
+    first.label(project, list(truth)[1:], truth)
+    decide(quiet, project, "t5", "food")
+
+    labeling = browse(second, f"{project}/label")
+    assert Desk(labeling).label(5, truth).keys() == {"t0", "t1", "t2", "t3", "t4"}
+    saving(labeling)
+    assert figures(quiet, project)[second.name]["median_seconds"] is not None
+    visit(page, "Team")
+    expect(card(page, "Agreement")).to_contain_text("alpha1.00")
+    expect(card(page, "Annotators").get_by_role("row", name=second.name)).to_contain_text("100% of 1")
+    expect(card(page, "By pair")).to_contain_text(first.name)
+
+
+def test_an_admin_makes_a_reviewer_and_rotates_and_revokes_their_token(quiet, browse):
+    user = quiet.user()
+    page = browse(quiet, "/people")
+    press(page, f"Change what {user.name} may do")
+    page.get_by_label("New role").select_option("reviewer")
+    confirm(page, "Change")
+    visit(page, "Tokens")
+    press(page, f"Rotate the API token of {user.name}")
+    press(page.get_by_role("dialog"), "Rotate")
+    new = Client(quiet.url, page.get_by_role("textbox", name="Token", exact=True).input_value())
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    confirm(page, "Close")
+    assert (user.get("/session").status_code, new.ok("GET", "/session")["role"]) == (401, "reviewer")
+    press(page, f"Revoke the API token of {user.name}")
+    confirm(page, "Revoke")
+    assert new.get("/session").status_code == 401

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def admin(idle_server):
+    return idle_server.admin
