@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each message names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class AnnotateError(Exception):
     """Base of every failure whose message is meant for the user."""
@@ -35,3 +38,12 @@ class Conflict(AnnotateError):
 
 class Unavailable(AnnotateError):
     """A part of the server is out of reach. The same request may work later."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Says where in the input a fault lies."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{place}: {error}") from None

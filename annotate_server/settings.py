@@ -28,6 +28,8 @@ class Settings(BaseSettings):
     workers: int = Field(2, ge=0, le=256)
     threads: int = Field(16, ge=1, le=256)
     encoder: str = "default"
+    image_encoder: str = "default"
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
     max_request_mb: int = Field(64, ge=1)
     max_upload_mb: int = Field(2048, ge=1)
 
@@ -43,7 +45,7 @@ class Settings(BaseSettings):
         relative = url and url.startswith("sqlite:///") and not url.startswith("sqlite:////")
         return url.replace("///", f"///{quote(str(Path.cwd()))}/", 1) if url and relative else url
 
-    @field_validator("encoder")
+    @field_validator("encoder", "image_encoder")
     @classmethod
     def _absolute_encoder(cls, source: str) -> str:
         folder = Path(source).expanduser()

@@ -19,6 +19,7 @@ RESOURCES = (
     "tokens",
     "projects",
     "items",
+    "images",
     "imports",
     "batches",
     "labels",

@@ -7,6 +7,8 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from annotate_server.files import limits
+from annotate_server.learning.image_cells import is_inline
+from annotate_server.learning.vectors import as_vector
 
 LARGEST_ID = 2**31 - 1
 
@@ -71,7 +73,7 @@ class Data(fields.Dict):
     """An item's columns."""
 
     def __init__(self) -> None:
-        values = {"type": ["string", "number", "null"]}
+        values = {"type": ["string", "number", "array", "null"], "items": {"type": "number"}}
         super().__init__(required=True, metadata={"additionalProperties": values})
 
     def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
@@ -89,10 +91,14 @@ class Data(fields.Dict):
                 )
             kind = type(cell)
             if kind is str:
-                if len(cell) > limits.CELL_CHARACTERS:
+                if len(cell) > limits.CELL_CHARACTERS and not is_inline(cell):
                     raise ValidationError(f'"{name}" has more than {limits.CELL_CHARACTERS:,} characters.')
+            elif kind is list and len(cell) > 1 and as_vector(cell):
+                continue
             elif not (kind is int or cell is None or (kind is float and math.isfinite(cell))):
-                raise ValidationError(f'"{name}" must be text, a finite number or null.')
+                raise ValidationError(
+                    f'"{name}" must be text, a finite number, a list of two or more such numbers, or null.'
+                )
         return value
 
 

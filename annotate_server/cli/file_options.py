@@ -26,7 +26,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
             "multiple": True,
             "callback": _kinds,
             "metavar": "COLUMN=KIND",
-            "help": "number, category, text, or shown (never learned from). May repeat.",
+            "help": "number, category, text, image, vector, or shown (never learned from). May repeat.",
         },
     ),
     "add_classes": (

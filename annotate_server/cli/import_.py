@@ -18,7 +18,7 @@ from annotate_server.cli.file_options import file_options
 def import_(
     file: Path, project: str | None, preview: bool, reading: dict[str, Any], data_dir: Path | None
 ) -> None:
-    """Add the rows of FILE, or the texts in a folder, to a project.
+    """Add the rows of FILE, or the texts or images in a folder, to a project.
 
     The server may be running or stopped. The same command again adds nothing.
     """

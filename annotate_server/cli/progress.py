@@ -33,7 +33,7 @@ class ProjectProgress:
         if learning.featurized < size:
             steps["Computing features"] = learning.featurized, size
         if learning.encoder.state == "encoding":
-            steps["Encoding texts"] = learning.encoder.encoded, size
+            steps["Encoding items"] = learning.encoder.encoded, size
         self._draw({} if not learning.busy else steps)
         for problem in filter(None, (learning.error, learning.encoder.message)):
             self._tell(problem)

@@ -63,6 +63,9 @@ _RULES = (
 @click.option(
     "--encoder", envvar="ANNOTATE_ENCODER", default="default", help="default, none, a folder or a hub name."
 )
+@click.option(
+    "--image-encoder", envvar="ANNOTATE_IMAGE_ENCODER", default="default", help="The same, for images."
+)
 @click.option("--jobs", type=click.IntRange(1), help="Runs at a time.  [default: one per core]")
 @click.option(
     "--checkpoint", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse runs here."
@@ -140,13 +143,29 @@ def _datasets(options: dict[str, Any], protocol: Protocol) -> list[Dataset]:
         name: value for name, value in options["reading"].items() if name not in ("kinds", "add_classes")
     }
     reading, kinds, rows = ReadOptions(**flags), options["reading"].get("kinds"), options["rows"] or MOST_ROWS
-    read = [Dataset.read(file, reading, options["positive"], rows, kinds) for file in options["files"]]
+    read = [
+        Dataset.read(file, reading, options["positive"], rows, kinds, _image_encoder(options))
+        for file in options["files"]
+    ]
     if len({dataset.name for dataset in read}) < len(read):
         read = [
             replace(dataset, name=str(file)) for dataset, file in zip(read, options["files"], strict=True)
         ]
     shares = options["synthetic"]
     return read + [Dataset.synthetic(s, protocol.seed + shares[:n].count(s)) for n, s in enumerate(shares)]
+
+
+def _image_encoder(options: dict[str, Any]) -> Any:
+    from annotate_server.learning import image_encoder, registry
+
+    source = options["image_encoder"]
+    if "none" in (source, options["encoder"]) or not any(
+        map(registry.uses_vectors, options["model"] or ["auto"])
+    ):
+        return None
+    return lambda: image_encoder.load_image_encoder(
+        image_encoder.DEFAULT_IMAGE_ENCODER if source == "default" else source
+    )
 
 
 def _encoded(datasets: list[Dataset], methods: list[Method], source: str) -> list[Dataset]:

@@ -43,6 +43,8 @@ def _on_column(name: str, values: list[Value], labels: list[str | None]) -> Iter
     texts = [as_text(value) for value in values]
     numbers = [as_number(value) for value in values]
     kind = infer_kind(name, values)
+    if kind in ("image", "vector"):
+        return
     if _is_id_like(name, texts, numbers):
         yield Advice(name, "id_like", f"The column {name!r} looks like an id. {_SHOW}")
     elif _gives_label_away(numbers if kind == "number" else [], texts, labels):

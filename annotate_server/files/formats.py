@@ -1,15 +1,16 @@
 """Which reader a file goes to."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
-from annotate_server.files.archives import gzip_member, open_members, unpack
+from annotate_server.files.archives import Member, gzip_member, open_members, unpack
+from annotate_server.files.image_files import ImageFiles, is_image
 from annotate_server.files.source import ReadOptions, ReadReport, Source
-from annotate_server.files.texts import read_text_files
+from annotate_server.files.texts import is_text, read_text_files
 
 SUFFIXES = {
     ".csv": "csv",
@@ -36,8 +37,13 @@ _READERS = {
 
 
 @contextmanager
-def open_source(path: Path, options: ReadOptions, scratch: Path) -> Iterator[tuple[Source, ReadReport]]:
-    """The rows of a file or folder. What has to be unpacked goes to `scratch`."""
+def open_source(
+    path: Path, options: ReadOptions, scratch: Path, glance: bool = False
+) -> Iterator[tuple[Source, ReadReport]]:
+    """The rows of a file or folder. What has to be unpacked goes to `scratch`.
+
+    With `glance`, only the first of its images are opened.
+    """
     name = path.name
     if not path.is_dir():
         limits.check_bytes(path.stat().st_size, limits.FILE_BYTES, "The file")
@@ -50,12 +56,44 @@ def open_source(path: Path, options: ReadOptions, scratch: Path) -> Iterator[tup
             members = stack.enter_context(open_members(path))
             if len(members) != 1 or SUFFIXES.get(members[0].name.suffix.lower()) in (None, "zip"):
                 report = ReadReport("folder" if path.is_dir() else "zip")
-                yield read_text_files(members, options, report), report
+                yield _read_members(members, options, report, scratch, glance), report
                 return
             name, path = members[0].name.name, unpack(members[0], scratch / "unzipped")
         report = ReadReport(_format(name, options))
-        read: Callable[..., Source] = resolve_name(f"{__package__}.{_READERS[report.format]}")
-        yield read(path, options, report), report
+        yield _read(path, options, report), report
+
+
+def _read(path: Path, options: ReadOptions, report: ReadReport) -> Source:
+    read: Callable[..., Source] = resolve_name(f"{__package__}.{_READERS[report.format]}")
+    return read(path, options, report)
+
+
+def _read_members(
+    members: list[Member], options: ReadOptions, report: ReadReport, scratch: Path, glance: bool
+) -> Source:
+    """Images, unless they are few among texts."""
+    count = sum(map(is_image, members))
+    if not count or (count < sum(map(is_text, members)) and count < len(members) / 3):
+        return read_text_files(members, options, report)
+    images, packed_as = ImageFiles(members, report, glance), report.format
+    tables = [each for each in members if SUFFIXES.get(each.name.suffix.lower()) not in (None, "zip", "text")]
+    named = [each for each in tables if each.name.stem.casefold() in ("labels", "metadata")]
+    if len(named or tables) > 1:
+        report.note("No table was read, since there are several. Keep one, and name it labels.csv.")
+    elif tables:
+        table = (named or tables)[0]
+        report.format = _format(table.name.name, options)
+        with nullcontext() if named else suppress(InvalidInput):  # any other may be no table at all
+            rows = _read(unpack(table, scratch / "table"), options, report)
+            if source := images.by_table(table.name, rows, options):
+                return source
+        if named:
+            raise InvalidInput(
+                f"No column of {table.name.name!r} names the images. Give it the columns file and label."
+            )
+        vars(report).update(vars(ReadReport(packed_as)))
+        report.note(f"{table.name.name!r} was left out, since it is no table that names the images.")
+    return images.by_folder(options)
 
 
 def known_ending(name: str) -> str:

@@ -48,16 +48,28 @@ class TaskLayout:
     def __init__(self, columns: Sequence[Column]) -> None:
         texts = (each.name for each in columns if each.kind == "text" and each.name not in (ID, TABLE))
         self.texts = [name for name in texts if _VARIABLE.fullmatch(name)]
-        self.others = [each.name for each in columns if each.name not in self.texts]
+        images = [each.name for each in columns if each.kind == "image"]
+        self.images = {
+            name: name if _VARIABLE.fullmatch(name) else f"annotate_image_{at}"
+            for at, name in enumerate(images)
+        }
+        """The key of each image column."""
+        self.others = [
+            each.name for each in columns if each.name not in (*self.texts, *images) and each.kind != "vector"
+        ]
 
     def data(self, item_id: str, row: Row) -> Json:
         texts = {name: as_text(row.get(name)) for name in self.texts}
         table = {name: row[name] for name in self.others if row.get(name) is not None}
-        return {ID: item_id, **texts, **({TABLE: table} if self.others else {})}
+        images = {key: row.get(name) or "" for name, key in self.images.items()}
+        return {ID: item_id, **images, **texts, **({TABLE: table} if self.others else {})}
 
     def config(self, classes: Sequence[str], multi_label: bool = False) -> str:
         view, control = Element("View"), Control()
-        shown = [("Text", name) for name in self.texts] + [("Table", TABLE)] * bool(self.others)
+        shown = [("Image", key) for key in self.images.values()]
+        shown += [("Text", name) for name in self.texts] + [("Table", TABLE)] * bool(self.others)
+        if not shown:
+            raise InvalidInput("The items hold only vectors, so Label Studio would have nothing to show.")
         for number, (tag, key) in enumerate(shown):
             if tag == "Text" and len(shown) > 1:
                 SubElement(view, "Header", value=key)

@@ -4,12 +4,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.source import ReadReport
 from annotate_server.learning.columns import Value
+from annotate_server.learning.image_cells import content_of, is_inline, reference
+from annotate_server.learning.vectors import as_vector
 
 _PLAIN = re.compile(r"[-+]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _EXACT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
@@ -110,6 +113,11 @@ def plain_number(value: Value, decimal: str) -> Value:
 
 def comparable(value: Value) -> Value:
     """What stays the same when a value passes through any of the formats: 41 is "41", and "" is empty."""
+    if is_inline(value):
+        with suppress(InvalidInput):
+            return reference(content_of(value))
+    if vector := as_vector(value):
+        return str([float(number) for number in vector])
     if isinstance(value, str):
         return (
             exact_number(unicodedata.normalize("NFC", value).replace("\r\n", "\n").strip())

@@ -97,7 +97,7 @@ def write_parquet(path: Path, header: list[Column], rows: Iterable[list[Value]])
             file.write(json.dumps(cells) + "\n")
     kinds = {f"c{at}": "VARCHAR" for at in range(len(header))}
     selected = ", ".join(
-        f"c{at}::{_stored_as(seen.get(at, {str}))} AS {quoted(column.name)}"
+        f"c{at}::{'DOUBLE[]' if column.kind == 'vector' else _stored_as(seen.get(at, {str}))} AS {quoted(column.name)}"
         for at, column in enumerate(header)
     )
     group = max(2048, 16 * limits.MB * count // (lines.stat().st_size + 1))

@@ -1,16 +1,23 @@
 """A first look at a file, before anything is stored."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annotate_server.errors import InvalidInput
 from annotate_server.files.advice import advise
-from annotate_server.files.reading import ReadOptions, open_table
-from annotate_server.learning.columns import infer_kind
+from annotate_server.files.reading import ReadOptions, Record, Table, open_table
+from annotate_server.learning.columns import Kind, infer_kind
+from annotate_server.learning.image_cells import content_of, inline
+from annotate_server.learning.images import rendition
+from annotate_server.learning.vectors import as_vector
 
 _CELLS_READ = 500_000  # someone is waiting for the answer
 _ITEMS_SHOWN = 20
+_THUMBNAIL = 96
 
 
 def preview(path: Path, options: ReadOptions) -> dict[str, Any]:
@@ -28,8 +35,20 @@ def preview(path: Path, options: ReadOptions) -> dict[str, Any]:
                 {"name": name, "kind": kind, "suggested_kind": "shown" if name in shown else kind}
                 for name, kind in kinds.items()
             ],
-            "items": [record._asdict() for record in islice(table.records(), _ITEMS_SHOWN)],
+            "items": [_shown(table, record, kinds) for record in islice(table.records(), _ITEMS_SHOWN)],
             "labels": [{"name": name, "count": count} for name, count in table.labels.most_common()],
             "advice": [asdict(found) for found in advice],
             "reading": asdict(table.report),
         }
+
+
+def _shown(table: Table, record: Record, kinds: Mapping[str, Kind | None]) -> dict[str, Any]:
+    """Nothing is stored yet, so an image comes as a thumbnail in the answer itself."""
+    data = dict(record.data)
+    for name, cell in record.data.items():
+        if kinds[name] == "vector":
+            data[name] = as_vector(cell) or cell
+        elif kinds[name] == "image":
+            with suppress(InvalidInput):  # the import names the cause
+                data[name] = inline(rendition(content_of(cell, table.image), _THUMBNAIL), "image/png")
+    return record._replace(data=data)._asdict()

@@ -5,7 +5,8 @@ import random
 from array import array
 from collections import Counter
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -14,12 +15,13 @@ import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files import class_lists, limits
+from annotate_server.files.archives import read_member
 from annotate_server.files.formats import open_source
 from annotate_server.files.formulas import unguarded
 from annotate_server.files.layout import find_layout, total_row, usual_spellings
 from annotate_server.files.numbers import Spellings, choose_decimals, plain_number
 from annotate_server.files.row_ids import RowIds
-from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
+from annotate_server.files.source import ReadOptions, ReadReport, Source, as_text, listed
 from annotate_server.files.spool import Spool
 from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold, several
@@ -47,25 +49,33 @@ def open_table(
     The checked rows wait in a temporary folder, made `within` another if one is named.
     """
     path, options = Path(path), options or ReadOptions()
-    with TemporaryDirectory(prefix="annotate-", dir=within) as scratch:
+    with TemporaryDirectory(prefix="annotate-", dir=within) as scratch, ExitStack() as stack:
         try:
-            with open_source(path, options, Path(scratch)) as (source, report):
-                spool = Spool(source, report, Path(scratch, "rows"), first_cells)
+            source, report = stack.enter_context(
+                open_source(path, options, Path(scratch), glance=first_cells is not None)
+            )
+            spool = Spool(source, report, Path(scratch, "rows"), first_cells)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise  # no fault of the file's
             raise InvalidInput(f"{path.name!r} can't be read: {error.strerror or error}.") from None
-        yield Table(spool, source.unnamed, options, report)
+        if source.label and options.label_column is None:
+            options = replace(options, label_column=source.label)
+        elif source.label and not str(options.label_column).strip():
+            # Whoever leaves the labels out doesn't want them shown, or learned from, as a column.
+            options = replace(options, skip_columns=[*options.skip_columns, source.label])
+        yield Table(spool, source, options, report)
 
 
 class Table:
     """A checked file.
 
     `columns` names the data columns, `size` counts the records and `labels` counts them by label.
-    `complete` is false if only the first rows were read.
+    `complete` is false if only the first rows were read. `images` has the cells that refer to an image.
     """
 
-    def __init__(self, spool: Spool, unnamed: set[str], options: ReadOptions, report: ReadReport) -> None:
+    def __init__(self, spool: Spool, source: Source, options: ReadOptions, report: ReadReport) -> None:
+        unnamed, self.images = source.unnamed, source.images
         self.report = report
         self.complete = spool.complete
         self._spool = spool
@@ -109,6 +119,13 @@ class Table:
         """Records from all over the file, the same each time. Fewer if the rows are very wide."""
         size = min(size, self.size, max(50, 200_000 // len(self.columns)))
         return list(self._records(set(random.Random(0).sample(range(1, self.size + 1), size))))
+
+    def image(self, cell: str) -> bytes:
+        if cell not in self.images:
+            raise InvalidInput(
+                f"The file refers to {cell}, and doesn't hold it. Use an export in the format zip."
+            )
+        return read_member(self.images[cell])
 
     def _records(self, wanted: Container[int]) -> Iterator[Record]:
         id_, label = self._layout.id, self._layout.label

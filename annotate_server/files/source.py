@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotate_server.errors import InvalidInput
+from annotate_server.files.archives import Member
 from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
 
@@ -84,6 +85,8 @@ class Source:
     names: list[str]
     lines: Iterator[Line]
     unnamed: set[str] = field(default_factory=set)  # names that we made up
+    images: dict[str, Member] = field(default_factory=dict)  # by the cells that refer to them; grows too
+    label: str | None = None  # a column that holds the labels unless the options name another
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -14,6 +14,10 @@ from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".eml", "")
 
 
+def is_text(member: Member) -> bool:
+    return member.name.suffix.lower() in _TEXT_SUFFIXES
+
+
 def read_text(path: Path, options: ReadOptions, report: ReadReport) -> Source:
     encoding = file_encoding(path, options.encoding, report)
     skipped = set(options.skip_rows)
@@ -37,14 +41,16 @@ def read_text_files(members: list[Member], options: ReadOptions, report: ReadRep
     """Each file's path is its id. Where files lie in several folders, the column `folder` says in which."""
     texts = []
     for number, member in enumerate(members, 1):
-        if member.name.suffix.lower() in _TEXT_SUFFIXES:
+        if is_text(member):
             limits.check_bytes(member.size, 4 * limits.CELL_CHARACTERS, f"The text {str(member.name)!r}")
             texts.append((number, member))
         else:
             report.pass_over(number, "not a text file")
     if members and not texts:
         names = listed((member.name for member in members), 5)
-        raise InvalidInput(f"There are no text files (.txt, .md) among {names}. Import tables one by one.")
+        raise InvalidInput(
+            f"There are no text files (.txt, .md) and no images (.png, .jpg) among {names}. Import tables one by one."
+        )
     # Zipping a folder adds its name to every path. Without it, the zip and the folder give the same ids.
     shared = len(commonprefix([member.name.parts[:-1] for _, member in texts]))  # noqa: RUF071
     in_folders = any(len(member.name.parts) > shared + 1 for _, member in texts)

@@ -13,11 +13,13 @@ from typing import IO, Any, NamedTuple
 from annotate_server.errors import InvalidInput
 from annotate_server.files.class_lists import joined
 from annotate_server.files.formulas import guarded
+from annotate_server.files.image_archive import with_inline_images, zipped
 from annotate_server.files.label_studio import Control, task_lines
 from annotate_server.files.layout import EXPORT_COLUMNS, ORIGINAL
 from annotate_server.files.numbers import exact_number
 from annotate_server.files.source import unused_name
 from annotate_server.learning.columns import Column, Row, Value
+from annotate_server.learning.image_cells import Images
 from annotate_server.learning.names import fold
 
 MEDIA_TYPES = {
@@ -25,6 +27,7 @@ MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "parquet": "application/vnd.apache.parquet",
+    "zip": "application/zip",
 }
 FORMATS = {**MEDIA_TYPES, "label-studio": "application/json"}
 """Beside those that are named after their file's ending."""
@@ -50,6 +53,7 @@ class Export:
     items: Iterable[ExportedItem]
     with_history: bool = False
     control: Control = field(default_factory=Control)
+    images: Images | None = None
 
 
 def write(export: Export, format: str) -> Iterator[bytes]:
@@ -59,7 +63,9 @@ def write(export: Export, format: str) -> Iterator[bytes]:
     if format == "csv":
         return _blocks(_csv_lines(export))
     if format == "label-studio":
-        return _blocks(task_lines(export))
+        return _blocks(task_lines(with_inline_images(export)))
+    if format == "zip":
+        return zipped(export, _csv_lines)
     if format not in _WHOLE_FILE_WRITERS:
         raise InvalidInput(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
     with TemporaryDirectory(prefix="annotate-") as scratch:
@@ -89,6 +95,8 @@ def _rows(export: Export, typed: bool) -> Iterator[list[Value]]:
     for item in export.items:
         label, prediction = joined(item.label), joined(item.prediction)
         row = [item.id, *map(item.data.get, names), label, prediction, item.confidence, item.origin]
+        if list in map(type, row):
+            row = [json.dumps(cell) if isinstance(cell, list) else cell for cell in row]
         for at in numeric:
             row[at] = exact_number(row[at])
         if export.with_history:

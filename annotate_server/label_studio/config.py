@@ -1,7 +1,7 @@
 """Reading a labeling config: which choices are the classes, and what annotators see."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -22,6 +22,8 @@ class Config:
     """Class names by the value that annotations hold, which is the alias where there is one."""
     fields: list[str]
     """The keys of a task's data that annotators read. Only these are learned from."""
+    images: list[str] = field(default_factory=list)
+    """The keys that are shown as images."""
 
 
 def parse(xml: str, control: str | None = None) -> Config:
@@ -46,7 +48,7 @@ def parse(xml: str, control: str | None = None) -> Config:
     if len(classes) < 2:
         raise InvalidInput(f'"{name}" needs at least two <Choice> tags to learn from.')
     multiple = choices.get("choice") == "multiple"
-    return Config(name, choices.get("toName", ""), multiple, classes, _fields(root))
+    return Config(name, choices.get("toName", ""), multiple, classes, _fields(root), _images(root))
 
 
 def _choices(root: Element, control: str | None) -> Element:
@@ -70,14 +72,22 @@ def _choices(root: Element, control: str | None) -> Element:
     return found[control]
 
 
+def _images(root: Element) -> list[str]:
+    return list(
+        dict.fromkeys(
+            name for each in root.iter("Image") for name in _VARIABLE.findall(each.get("value", ""))
+        )
+    )
+
+
 def _fields(root: Element) -> list[str]:
     shown = (
         each for each in root.iter() if each.tag in _READABLE and each.get("valueType", "").lower() != "url"
     )
     fields = list(dict.fromkeys(name for each in shown for name in _VARIABLE.findall(each.get("value", ""))))
-    if not fields:
+    if not fields and not _images(root):
         raise InvalidInput(
-            "The labeling config shows no text or table from a task's data, so there is nothing to learn from. "
-            'Images, audio and valueType="url" are never fetched. Add a tag such as <Text name="text" value="$text"/>.'
+            "The labeling config shows no text, table or image from a task's data, so there is nothing to learn from. "
+            'Audio, video and valueType="url" are never fetched. Add a tag such as <Text name="text" value="$text"/>.'
         )
     return fields

@@ -9,7 +9,7 @@ from html import escape
 
 from annotate_server.errors import AnnotateError, Conflict, InvalidInput
 from annotate_server.files.source import listed
-from annotate_server.label_studio import callbacks, config, registration, sending, sync
+from annotate_server.label_studio import callbacks, config, image_links, registration, sending, sync
 from annotate_server.label_studio.client import Client, Json, split_address
 from annotate_server.label_studio.config import Config
 from annotate_server.labeling import deletion, labels, projects
@@ -43,12 +43,14 @@ def connect(services: Services, request: Request) -> Project:
     project = projects.named(services, request.project) if request.project else None
     with Client(url, request.token, request.studio_project or in_url or 0) as client, ExitStack() as undo:
         if sends_items := not client.project:
-            client.project = _make_theirs(services, project, client)
+            client.project = _make_theirs(services, project, client, address)
             undo.callback(_quietly, client.call, "DELETE", f"/api/projects/{client.project}/")
         settings = client.settings()
         if linked := _renew_token(services, request, url, settings):
             return linked
         found = config.parse(settings["label_config"], request.control)
+        if not found.fields:
+            image_links.require_readable(client.tasks(0)[0], found.images)
         if project is None:
             project = _make_ours(services, request, settings, found)
             undo.callback(_quietly, deletion.delete, services, project, project.name)
@@ -74,7 +76,7 @@ def connect(services: Services, request: Request) -> Project:
     return project
 
 
-def _make_theirs(services: Services, project: Project | None, client: Client) -> int:
+def _make_theirs(services: Services, project: Project | None, client: Client, address: str | None) -> int:
     if project is None or not project.item_count:
         raise InvalidInput(
             "Give the address of a project's page in Label Studio, such as http://localhost:8080/projects/1. "
@@ -83,7 +85,10 @@ def _make_theirs(services: Services, project: Project | None, client: Client) ->
     with services.database.read() as connection:
         _require_unlinked(project, links.find(connection, project_id=project.id))
         names = [each.name for each in classes.of(connection, project.id).live]
-        xml = sending.layout_of(connection, project).config(names, project.multi_label)
+        layout = sending.layout_of(connection, project)
+    xml = layout.config(names, project.multi_label)
+    if layout.images:
+        image_links.base_address(services, address)
     title = project.name[:50] if len(project.name) >= 3 else f"Project {project.name}"
     guidelines = escape(project.guidelines).replace("\n", "<br>")
     made = {"title": title, "label_config": xml, "expert_instruction": guidelines}

@@ -9,9 +9,11 @@ from typing import Any
 from annotate_server.files import limits
 from annotate_server.files.label_studio import ID, TABLE, choices_in
 from annotate_server.files.numbers import comparable
+from annotate_server.label_studio import image_links
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
 from annotate_server.learning.columns import Row, Value
+from annotate_server.learning.image_cells import is_inline
 from annotate_server.learning.names import NO_CLASS
 from annotate_server.store.classes import Classes
 from annotate_server.store.studio_tasks import Opinion
@@ -25,21 +27,37 @@ class Content:
     def __init__(self, task: Json, config: Config) -> None:
         data = dict(task["data"]) if isinstance(task.get("data"), dict) else {}
         if "$undefined$" in data:  # a line of a plain text file
-            data.setdefault(config.fields[0], data.pop("$undefined$"))
+            data.setdefault([*config.fields, *config.images][0], data.pop("$undefined$"))
         ids = (str(each) for each in (data.get(ID), data.get("id"), task["id"]) if type(each) in (str, int))
         self.id = next(_storable(each) for each in ids if 0 < len(each) <= limits.NAME_CHARACTERS)
         self.shown = dict(cell for key in config.fields for cell in _cells(key, data.get(key)))
-        hidden = (key for key in data if key not in (*config.fields, ID, "id"))
-        self.row = self.shown | dict(cell for key in hidden for cell in _cells(key, data[key]))
+        images = {key: cell for key in config.images if (cell := image_links.cell_of(data.get(key)))}
+        # An address that is never fetched is kept apart, since the column of images can't hold it.
+        data |= {
+            f"{key} (address)": data.pop(key) for key in config.images if key not in images and data.get(key)
+        }
+        self.inline = {key: data[key] for key in images if is_inline(data[key])}
+        self.shown |= images
+        self._only_images = not config.fields
+        hidden = (key for key in data if key not in (*config.fields, *config.images, ID, "id"))
+        self.row = self.shown | self.inline | dict(cell for key in hidden for cell in _cells(key, data[key]))
         self.digest = sha256(
             json.dumps([task.get("created_at"), sorted(self.shown.items())]).encode()
         ).hexdigest()
 
     @property
     def fits(self) -> bool:
-        return len(self.row) <= limits.COLUMNS and all(
-            len(name) <= limits.NAME_CHARACTERS and len(str(cell)) <= limits.CELL_CHARACTERS
-            for name, cell in self.row.items()
+        readable = (bool(self.shown) or not self._only_images) and all(
+            map(image_links.is_sound, self.inline.values())
+        )
+        return (
+            readable
+            and len(self.row) <= limits.COLUMNS
+            and all(
+                len(name) <= limits.NAME_CHARACTERS
+                and (name in self.inline or len(str(cell)) <= limits.CELL_CHARACTERS)
+                for name, cell in self.row.items()
+            )
         )
 
     def shows(self, row: Row) -> bool:

@@ -76,7 +76,10 @@ def _notes(
         text = f"For lack of a known choice, {counted(totals.unusable, 'annotation')} went in as skips."
         yield "unusable_annotations", text
     if totals.refused:
-        yield "refused_tasks", f"Left out for data past the size limits: {counted(totals.refused, 'task')}."
+        yield (
+            "refused_tasks",
+            f"Left out for their size, or for an image that can't be read here: {counted(totals.refused, 'task')}.",
+        )
     if link.address and state.unannounced:
         yield (
             "silent_webhook",

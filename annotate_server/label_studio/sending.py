@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from annotate_server.files.label_studio import TaskLayout
-from annotate_server.label_studio import reading
+from annotate_server.label_studio import image_links, reading
 from annotate_server.label_studio.client import PAGE, Client
 from annotate_server.label_studio.config import Config
 from annotate_server.labeling.services import Services
@@ -43,9 +43,15 @@ def send(services: Services, project: Project, link: Link, client: Client, posit
         wanted = items.at(connection, project.id, [at for at in positions if at not in there])
         layout = layout_of(connection, project)
     # Every task must have every key that the config shows, even if somebody has added one to it.
-    blank = dict.fromkeys(Config(**link.config).fields, "")
+    config = Config(**link.config)
+    blank = dict.fromkeys([*config.fields, *config.images], "")
     tasks = [
-        {"data": blank | layout.data(item.id, item.data)}
+        {
+            "data": blank
+            | layout.data(
+                item.id, image_links.linked(services, project, link.address, item.data, layout.images)
+            )
+        }
         for _, item in sorted(wanted.items())
         if item.is_open
     ]

@@ -12,6 +12,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.labeling import class_sets
 from annotate_server.labeling.plan import SHARD
 from annotate_server.labeling.services import Services
+from annotate_server.learning.image_cells import is_reference
 from annotate_server.store import answers, classes, history, items, users, withdrawals
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes
@@ -114,9 +115,14 @@ class _Shard:
 
 
 def _holds(item: Item, words: list[str]) -> bool:
-    text = _folded(" ".join([item.id, *(str(value) for value in item.data.values() if value is not None)]))
+    text = _folded(" ".join([item.id, *(str(value) for value in item.data.values() if _is_searched(value))]))
     return all(word in text for word in words)
 
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _is_searched(value: object) -> bool:
+    """Digits in a vector, or in an image's name, would match by chance."""
+    return not (value is None or isinstance(value, list) or is_reference(value))

@@ -50,7 +50,13 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
     # All predictions first, at 12 bytes an item: they come from one model, and fail before anything is sent.
     scores = _scores(services, plan) if options.predictions and plan.project.served_version else []
     return write(
-        Export(header, _items(services, plan.project, scores, options, covered), options.history, control),
+        Export(
+            header,
+            _items(services, plan.project, scores, options, covered),
+            options.history,
+            control,
+            services.gallery(project).read,
+        ),
         options.format,
     )
 

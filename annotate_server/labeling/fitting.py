@@ -9,6 +9,7 @@ from annotate_server.files.numbers import exact_number
 from annotate_server.files.reading import Record, Table
 from annotate_server.files.source import listed
 from annotate_server.labeling import items, projects
+from annotate_server.labeling.attachments import Attachments, with_new
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import KINDS, Kind, Value, infer_kind
 from annotate_server.learning.names import fold
@@ -31,6 +32,7 @@ class Fit:
         self._table = table
         with services.database.read() as connection:
             known, fixed = classes.of(connection, project.id), columns.kinds(connection, project.id)
+            learned = columns.learned(connection, project.id)
         parts = {label: known.parts(label) for label in table.labels}
         found = {name: _class_for(name, known) for names in parts.values() for name in names}
         self._labels = {
@@ -48,6 +50,14 @@ class Fit:
         limits.check_count(len({*fixed, *self._names}), limits.COLUMNS, message)
         self.sample = table.sample()
         self.kinds = self._choose_kinds(kinds, fixed)
+        rows = [dict(zip(self._names, each.data.values(), strict=True)) for each in self.sample]
+        self._attachments = Attachments(
+            with_new(learned, self.kinds, rows), services.gallery(project), table.images
+        )
+        for chunk in self.chunks() if self._attachments else ():
+            for record in chunk:
+                self._attachments.settled(record.id, record.data)
+                self._attachments.new.clear()
         if fixed:
             self._compare_columns(fixed)
             self._check_ids(services, project)

@@ -8,7 +8,7 @@ from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.files.advice import advise
-from annotate_server.files.reading import Record, open_table
+from annotate_server.files.reading import Record, Table, open_table
 from annotate_server.labeling import imports, items, labels
 from annotate_server.labeling.fitting import Fit
 from annotate_server.labeling.plan import Plan
@@ -49,7 +49,7 @@ class _Run:
         self._services, self._project, self.record = services, project, record
 
     def store(self, path: Path, scratch: Path) -> None:
-        options = self.record.options | {"multi_label": self._project.multi_label}
+        options: dict[str, Any] = self.record.options | {"multi_label": self._project.multi_label}
         with open_table(path, imports.read_options(options), within=scratch) as table:
             fit = Fit(
                 self._services,
@@ -69,8 +69,15 @@ class _Run:
                     classes.add(connection, self._project.id, fit.new_classes)
                 self._change(connection, rows=table.size, report=self.record.report or report)
             for chunk in fit.chunks(skip=self.record.rows_read):
+                self._store_images(table, chunk)
                 items.add_items(self._services, self._project, self._with_news(chunk), fit.kinds, self._count)
                 time.sleep(_GAP_SECONDS)
+
+    def _store_images(self, table: Table, chunk: list[Record]) -> None:
+        if table.images:
+            gallery = self._services.gallery(self._project)
+            cells = {str(cell) for row in chunk for cell in row.data.values() if cell in table.images}
+            gallery.put((cell, table.image(cell)) for cell in cells if cell not in gallery)
 
     def _with_news(self, chunk: list[Record]) -> list[Record]:
         """Without the labels that items have or once had: an export that comes back is no second opinion."""

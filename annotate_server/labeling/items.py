@@ -6,10 +6,12 @@ from typing import NamedTuple, Protocol
 from annotate_server.errors import Conflict
 from annotate_server.files import limits
 from annotate_server.files.numbers import comparable
-from annotate_server.labeling import labels, people, work
+from annotate_server.labeling import encoders, labels, people, work
+from annotate_server.labeling.attachments import Attachments, with_new
 from annotate_server.labeling.services import Services
-from annotate_server.learning import audit
-from annotate_server.learning.columns import Kind, Row, Value, infer_kind
+from annotate_server.learning import audit, registry
+from annotate_server.learning.columns import Column, Kind, Row, Value, infer_kind
+from annotate_server.learning.encoding import reads_images
 from annotate_server.store import classes, columns, items, projects
 from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection, to_json
@@ -50,25 +52,30 @@ def add_items(
 
     `before_commit` gets the transaction, the counts, and how many of the labels were no repeat.
     """
+    # All that can be is worked out before the write lock, which annotators wait for.
+    rows = [arrival.data for arrival in arrivals]
+    with services.database.read() as connection:
+        seen = _new_kinds(rows, columns.kinds(connection, project.id), kinds or {})
+        expected = with_new(columns.learned(connection, project.id), seen, rows)
+        known = classes.of(connection, project.id)
+    attachments = Attachments(expected, services.gallery(project))
     distinct: dict[str, Row] = {}
     for arrival in arrivals:
-        if differences(distinct.setdefault(arrival.id, arrival.data), arrival.data):
+        row = attachments.settled(arrival.id, arrival.data)
+        if differences(distinct.setdefault(arrival.id, row), row):
             raise Conflict(f'The id "{arrival.id}" comes twice, with different data.')
-    # All that can be is worked out before the write lock, which annotators wait for.
     keys = audit.keys(distinct, project.seed).tolist()
     drafts = [
         Item(0, name, key, True, to_json(data))
         for (name, data), key in zip(distinct.items(), keys, strict=True)
     ]
-    with services.database.read() as connection:
-        seen = _new_kinds(list(distinct.values()), columns.kinds(connection, project.id), kinds or {})
-        known = classes.of(connection, project.id)
+    services.gallery(project).put(attachments.new.items())
     given = [_submission(each.id, each.label, known) for each in arrivals if each.label or each.label == []]
     with services.database.write() as connection:
         project = labels.lock_for_writing(connection, project)
         added = _insert(connection, project, drafts)
         if added and seen:
-            columns.register(connection, project.id, seen)
+            _register(services, connection, project, seen, expected)
         counts, stored = Added(added, len(arrivals) - added), 0
         if given:
             importer = people.built_in(connection, people.IMPORTER)
@@ -77,6 +84,30 @@ def add_items(
             before_commit(connection, counts, stored)
     work.wake(services, project.id)
     return counts
+
+
+def _register(
+    services: Services,
+    connection: Connection,
+    locked: Project,
+    seen: Mapping[str, Kind | None],
+    expected: Sequence[Column],
+) -> None:
+    had_text = columns.with_text(connection, locked.id)
+    columns.register(connection, locked.id, seen, {column.name: column.length for column in expected})
+    now = columns.learned(connection, locked.id)
+    # The rows were checked against what the columns were about to become.
+    if odd := [
+        each.name for each in {*now} ^ {*expected} if each.name in seen and each.kind in ("image", "vector")
+    ]:
+        raise Conflict(
+            f'Another request has just made the column "{odd[0]}" differently. Send the items again.'
+        )
+    if "image" in seen.values() and not had_text and registry.uses_vectors(locked.model):
+        encoder = encoders.chosen(services.settings, [column.kind for column in now])
+        projects.change(
+            connection, locked, encoder=locked.encoder if reads_images(locked.encoder) else encoder
+        )
 
 
 def _submission(item: str, label: str | list[str], known: Classes) -> labels.Submission:
@@ -110,9 +141,14 @@ def _new_kinds(
     # Learning from a stray copy of the label would flatter every estimate.
     chosen = {"id": "shown", "label": "shown", **chosen}
     values = {name: [value for row in rows if (value := row.get(name)) not in (None, "")] for name in names}
-    return {
-        name: chosen.get(name) or infer_kind(name, values[name][:_ROWS_THAT_DECIDE_A_KIND]) for name in names
-    }
+    # The first vectors set their column's length, so it has no kind without any.
+    chosen = {name: kind for name, kind in chosen.items() if kind != "vector" or values.get(name)}
+    return {name: chosen.get(name) or _kind(name, values[name][:_ROWS_THAT_DECIDE_A_KIND]) for name in names}
+
+
+def _kind(name: str, values: Sequence[Value]) -> Kind | None:
+    """Only a vector arrives as a list."""
+    return "vector" if list in map(type, values) else infer_kind(name, values)
 
 
 def differences(one: Row, other: Row) -> list[str]:

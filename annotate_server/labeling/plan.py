@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from annotate_server.learning.encoding import reads_images
 from annotate_server.store import columns, imports, projects, work
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
@@ -27,12 +28,14 @@ class Plan:
     progress: dict[Piece, Progress]
     imports: list[int]
     encodes: bool
-    """The project has texts, and a model that wants their vectors."""
+    """The project has texts or images, and a model that wants their vectors."""
 
     @staticmethod
     def load(connection: Connection, project_id: int) -> "Plan":
         project = projects.get(connection, project_id)
-        encodes = project.encoder is not None and columns.with_text(connection, project_id)
+        encodes = project.encoder is not None and (
+            reads_images(project.encoder) or columns.with_text(connection, project_id)
+        )
         return Plan(
             project, work.of(connection, project_id), imports.running(connection, project_id), encodes
         )

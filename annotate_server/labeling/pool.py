@@ -1,7 +1,7 @@
 """Reads the features of a project's items from the shards' files."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,13 @@ from annotate_server.labeling import work
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Column, Row
-from annotate_server.learning.encoder import load_encoder
+from annotate_server.learning.encoding import encode
 from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.learning.featurizing import featurize
 from annotate_server.store import columns, items, withdrawals
 from annotate_server.store.folder import Shelf
 
 _MADE_BY: dict[Shelf, str] = {"features": "featurize", "vectors": "encode", "scores": "score"}
-encoder_of = lru_cache(maxsize=2)(load_encoder)
 
 
 class Pool:
@@ -26,6 +25,7 @@ class Pool:
     def __init__(self, services: Services, plan: Plan) -> None:
         self._services, self._plan, self._project = services, plan, plan.project
         self._files: dict[tuple[Shelf, int], Any] = {}
+        self.images = services.gallery(plan.project).read
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -81,7 +81,7 @@ class Pool:
         have = rows < len(features)
         features = features.take(rows[have])
         if not have.all():
-            computed = featurize(self.rows(positions[~have].tolist()), self.columns)
+            computed = featurize(self.rows(positions[~have].tolist()), self.columns, self.images)
             features = Features.concatenate([features, computed])
         return features.with_vectors(self._vectors(shard, positions, encoder)) if encoder else features
 
@@ -90,7 +90,5 @@ class Pool:
         have = rows < (len(stored["vectors"]) if stored and stored["encoder"] == encoder else 0)
         parts = [stored["vectors"][rows[have]]] if stored and have.any() else []
         if not have.all():
-            parts.append(
-                encoder_of(encoder).encode(texts(self.rows(positions[~have].tolist()), self.columns))
-            )
+            parts.append(encode(encoder, self.rows(positions[~have].tolist()), self.columns, self.images))
         return np.concatenate(parts, dtype=np.float32)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from annotate_server.errors import Conflict
 from annotate_server.labeling import models
-from annotate_server.labeling.pool import encoder_of
+from annotate_server.labeling.attachments import Attachments
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Row
-from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.learning.encoding import encode
+from annotate_server.learning.featurizing import featurize
 from annotate_server.learning.multi_label import named
 from annotate_server.store import classes
 from annotate_server.store.projects import Project
@@ -28,9 +29,11 @@ def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[P
     model = models.load(services, project, project.served_version)
     with services.database.read() as connection:
         known = classes.of(connection, project.id)
-    features = featurize(rows, model.columns)
+    attachments = Attachments(model.columns, services.gallery(project))
+    rows = [attachments.settled(str(number), row) for number, row in enumerate(rows)]
+    features = featurize(rows, model.columns, attachments.read)
     if model.encoder:
-        features = features.with_vectors(encoder_of(model.encoder).encode(texts(rows, model.columns)))
+        features = features.with_vectors(encode(model.encoder, rows, model.columns, attachments.read))
     predicted, probabilities = model.predict(features)
     names = [known.current(class_id).name for class_id in model.class_ids]
     if project.multi_label:

@@ -7,13 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput, NotFound
-from annotate_server.labeling import class_sets, work
+from annotate_server.labeling import class_sets, encoders, work
 from annotate_server.labeling.evidence import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.learning import registry
-from annotate_server.learning.encoder import DEFAULT_ENCODER
 from annotate_server.learning.names import fold
-from annotate_server.store import classes, projects, users
+from annotate_server.store import classes, columns, projects, users
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
 from annotate_server.store.users import User
@@ -130,8 +129,7 @@ def _configured(
     if not registry.uses_vectors(setup.model):
         values |= {"encoder": None, "encoder_joined": False}
     elif project.encoder is None:
-        source = services.settings.encoder
-        values["encoder"] = {"default": DEFAULT_ENCODER, "none": None}.get(source, source)
+        values["encoder"] = encoders.chosen(services.settings, columns.kinds(connection, project.id).values())
     return values
 
 

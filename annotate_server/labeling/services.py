@@ -7,6 +7,7 @@ from annotate_server.queue.leases import Leases
 from annotate_server.settings import Settings
 from annotate_server.store.database import Database
 from annotate_server.store.folder import ProjectFolder
+from annotate_server.store.gallery import Gallery
 from annotate_server.store.projects import Project
 from annotate_server.store.users import User
 
@@ -25,6 +26,9 @@ class Services:
 
     def folder(self, project: Project) -> ProjectFolder:
         return ProjectFolder(self.settings.data_dir, project.uid)
+
+    def gallery(self, project: Project) -> Gallery:
+        return Gallery(self.folder(project).path)
 
     def leases(self, project: Project, user: User) -> Leases:
         return Leases(self.redis, project.uid, user.id, project.pool_version, project.lease_seconds)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from annotate_server.labeling.plan import Plan
 from annotate_server.labeling.services import Services
+from annotate_server.learning.encoding import reads_images
 from annotate_server.store import classes, model_versions, users
 from annotate_server.store.classes import Classes
 from annotate_server.store.projects import Project
@@ -89,7 +90,8 @@ def _encoder(plan: Plan) -> EncoderState:
     if not plan.encodes:
         return EncoderState("off")
     if plan.encoder_failure:
+        rest = "its built-in image features" if reads_images(plan.project.encoder) else "n-grams"
         return EncoderState(
-            "unavailable", plan.encoded, f"The model learns from n-grams alone. {plan.encoder_failure}"
+            "unavailable", plan.encoded, f"The model learns from {rest} alone. {plan.encoder_failure}"
         )
     return EncoderState("ready" if plan.project.encoder_joined else "encoding", plan.encoded)

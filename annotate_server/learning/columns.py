@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Value = str | int | float | None
+from annotate_server.learning.image_cells import is_inline, is_reference
+from annotate_server.learning.vectors import look_like_vectors, usual_length
+
+Value = str | int | float | list[float] | None
 Row = Mapping[str, Value]
-Kind = Literal["number", "category", "text", "shown"]
-KINDS: tuple[Kind, ...] = ("number", "category", "text", "shown")
+Kind = Literal["number", "category", "text", "image", "vector", "shown"]
+KINDS: tuple[Kind, ...] = ("number", "category", "text", "image", "vector", "shown")
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _NO_NUMBER = frozenset({"?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"})
@@ -22,12 +25,16 @@ class Column:
 
     name: str
     kind: Kind
+    length: int = 0
+    """Of a column's vectors."""
 
 
 def as_number(value: Value) -> float:
     """The number that a value spells, or NaN."""
     if isinstance(value, str):
         value = float(value) if _NUMBER.fullmatch(value.strip()) else None
+    elif isinstance(value, list):
+        value = None
     # With the value first, `min` and `max` both let NaN through.
     return math.nan if value is None else float(max(min(value, _LARGEST), -_LARGEST))
 
@@ -40,8 +47,12 @@ def infer_kind(name: str, values: Iterable[Value]) -> Kind | None:
     present = [text for value in values if value is not None and (text := str(value).strip())]
     if not present:
         return None
+    if 2 * sum(is_reference(text) or is_inline(text) for text in present) >= len(present):
+        return "image"
     if name.strip().casefold() == "text":
         return "text"
+    if look_like_vectors(present):
+        return "vector"
     filled = [text for text in present if text.casefold() not in _NO_NUMBER]
     if filled and sum(bool(_NUMBER.fullmatch(text)) for text in filled) >= 0.95 * len(filled):
         return "number"
@@ -55,4 +66,9 @@ def infer_columns(rows: Sequence[Row]) -> list[Column]:
     """The columns that hold a value in `rows`, in order of first appearance."""
     names = dict.fromkeys(name for row in rows for name in row)
     kinds = {name: infer_kind(name, (row.get(name) for row in rows)) for name in names}
-    return [Column(name, kind) for name, kind in kinds.items() if kind]
+    return [column_of(name, kind, rows) for name, kind in kinds.items() if kind]
+
+
+def column_of(name: str, kind: Kind, rows: Iterable[Row]) -> Column:
+    """The first vectors of a column set its length."""
+    return Column(name, kind, usual_length(row.get(name) for row in rows) if kind == "vector" else 0)

@@ -5,8 +5,8 @@ Günnemann and Lipton 2019). Cost: linear in the two samples and the columns, an
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from scipy import stats
@@ -14,6 +14,7 @@ from scipy import stats
 from annotate_server.learning import registry
 from annotate_server.learning.columns import Column
 from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.learning.featurizing import number_count
 from annotate_server.learning.protocols import TrainingSet
 
 FEWEST_ITEMS = 30
@@ -50,19 +51,24 @@ def differences(
 def _tests(
     features: Features, recent: np.ndarray, columns: Sequence[Column], predicted: Integers | None
 ) -> Iterator[Difference]:
-    for kind, block, test in (
-        ("number", features.numbers, _ordered),
+    # Images and vectors lie among the numbers, and are tested as content.
+    single = np.repeat([each.kind == "number" for each in columns], [number_count(each) for each in columns])
+    single = single[: features.widths["numbers"]].astype(bool)
+    content = replace(features, numbers=features.numbers[:, np.flatnonzero(~single)]).resized(
+        {"categories": 0}
+    )
+    blocks: tuple[tuple[str, Any, Any], ...] = (
+        ("number", features.numbers[:, np.flatnonzero(single)], _ordered),
         ("category", features.categories, _unordered),
-    ):
+    )
+    for kind, block, test in blocks:
         names = [column.name for column in columns if column.kind == kind]
         yield from (
             Difference("column", name, *test(values, recent))
             for name, values in zip(names, block.T, strict=False)
         )
-    if features.widths["words"] or features.widths["vectors"]:
-        yield Difference(
-            "content", None, *_told_apart(features.resized({"numbers": 0, "categories": 0}), recent)
-        )
+    if any(content.widths.values()):
+        yield Difference("content", None, *_told_apart(content, recent))
     if predicted is not None:
         test = _unordered if predicted.ndim == 1 else _class_by_class
         yield Difference("predictions", None, *test(predicted, recent))

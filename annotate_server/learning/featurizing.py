@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
+from annotate_server.errors import naming
+from annotate_server.learning import image_features, vectors
 from annotate_server.learning.columns import Column, Kind, Row, Value, as_number
-from annotate_server.learning.features import Features, digests
+from annotate_server.learning.features import Features, Floats, digests
+from annotate_server.learning.image_cells import Images, content_of
 
 BUCKETS = 2**20
 WORDS_READ = 20_000  # characters of a text that word n-grams cover
@@ -21,20 +24,26 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _SYMBOLS = r"!-/:-@\[-`{-~" "\xa1-\xbf\u060c\u061f\u0964\u2000-\u2bff\u3001-\u303f\U0001f000-\U0001faff"
 _TOKEN = re.compile(rf"[^\s{_SYMBOLS}{_UNSPACED}]+|\S")
 
-_COUNTS = {"n_features": BUCKETS, "alternate_sign": False, "norm": None, "lowercase": False, "dtype": np.float32}
+_COUNTS = {
+    "n_features": BUCKETS,
+    "alternate_sign": False,
+    "norm": None,
+    "lowercase": False,
+    "dtype": np.float32,
+}
 _WORDS = HashingVectorizer(token_pattern=_TOKEN.pattern, ngram_range=(1, 2), **_COUNTS)
 _CHARACTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 4), **_COUNTS)
 
 
-def featurize(rows: Sequence[Row], columns: Sequence[Column]) -> Features:
+def featurize(rows: Sequence[Row], columns: Sequence[Column], images: Images | None = None) -> Features:
     """Every block but the encoder's vectors. Cost: linear in the size of the rows."""
-    numeric, categorical = _named(columns, "number"), _named(columns, "category")
-    numbers = [[as_number(row.get(name)) for name in numeric] for row in rows]
+    categorical = _named(columns, "category")
+    numbers = [_numbers(rows, column, images) for column in columns if number_count(column)]
     categories = [[_code(row.get(name)) for name in categorical] for row in rows]
     written = {name: [_folded(row.get(name)) for row in rows] for name in _named(columns, "text")}
     learned = [column.name for column in columns if column.kind != "shown"]
     return Features(
-        numbers=np.array(numbers, np.float32).reshape(len(rows), len(numeric)),
+        numbers=np.hstack([np.empty((len(rows), 0), np.float32), *numbers]),
         categories=np.array(categories, np.uint32).reshape(len(rows), len(categorical)),
         words=_counted(_WORDS, written, len(rows), WORDS_READ),
         characters=_counted(_CHARACTERS, written, len(rows), CHARACTERS_READ),
@@ -47,6 +56,33 @@ def texts(rows: Sequence[Row], columns: Sequence[Column]) -> list[str]:
     """What an encoder reads of each row: its text columns, one after another."""
     names = _named(columns, "text")
     return ["\n".join(str(row[name]) for name in names if row.get(name) is not None) for row in rows]
+
+
+def pictures(rows: Sequence[Row], columns: Sequence[Column], images: Images | None) -> Iterator[bytes | None]:
+    """What an image encoder sees of each row: its first image column."""
+    name = _named(columns, "image")[0]
+    return (content_of(row[name], images) if row.get(name) else None for row in rows)
+
+
+def number_count(column: Column) -> int:
+    """How many of the features' numbers a column gives. They lie in the order of the columns."""
+    return {"number": 1, "image": image_features.WIDTH, "vector": column.length}.get(column.kind, 0)
+
+
+def _numbers(rows: Sequence[Row], column: Column, images: Images | None) -> Floats:
+    cells = [row.get(column.name) for row in rows]
+    if column.kind == "number":
+        return np.array([as_number(cell) for cell in cells], np.float32)[:, None]
+    block = np.full((len(rows), number_count(column)), np.nan, np.float32)
+    for at, cell in enumerate(cells):
+        if cell in (None, ""):
+            continue
+        with naming(f'The column "{column.name}"'):
+            if column.kind == "image":
+                block[at] = image_features.describe(content_of(cell, images))
+            else:
+                block[at] = vectors.checked(cell, column.length)
+    return block
 
 
 def _named(columns: Sequence[Column], kind: Kind) -> list[str]:
@@ -66,7 +102,9 @@ def _content(row: Row, names: Sequence[str]) -> bytes:
     return repr([(name, value) for name in names if (value := row.get(name)) is not None]).encode()
 
 
-def _counted(hasher: HashingVectorizer, written: dict[str, list[str]], size: int, read: int) -> sparse.csr_matrix:
+def _counted(
+    hasher: HashingVectorizer, written: dict[str, list[str]], size: int, read: int
+) -> sparse.csr_matrix:
     total = sparse.csr_matrix((size, BUCKETS if written else 0), dtype=np.float32)
     for name, column in written.items() if size else ():
         counts = hasher.transform(text[:read] for text in column)

@@ -2,29 +2,32 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning.columns import Column, Row
 from annotate_server.learning.cycle import Predictor
-from annotate_server.learning.encoder import load_encoder
+from annotate_server.learning.encoding import encode
 from annotate_server.learning.features import Floats, Integers
-from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.learning.featurizing import featurize
+from annotate_server.learning.image_cells import inline
 
 _AT_ONCE = 1000
-_encoder_of = lru_cache(maxsize=1)(load_encoder)
 
 
 @dataclass
 class PortableModel:
-    """An item is a mapping from column names to values, or a string if the model reads one column."""
+    """An item is a mapping from column names to values, or a value if the model reads one column.
+
+    An image is a `Path`, bytes or a data URL, and a vector is a list or an array.
+    """
 
     predictor: Predictor
     columns: list[Column]
     classes: list[str]
     encoder: str | None
-    """The hub name or folder of the text encoder. Set it if the folder is elsewhere on this machine."""
+    """The hub name or folder of the encoder. Set it if the folder is elsewhere on this machine."""
     estimates: dict[str, Any]
     """The five measures of this version, each with its 95% interval or None."""
 
@@ -44,19 +47,20 @@ class PortableModel:
             part = rows[start : start + _AT_ONCE]
             features = featurize(part, self.columns)
             if self.encoder:
-                features = features.with_vectors(_encoder_of(self.encoder).encode(texts(part, self.columns)))
+                features = features.with_vectors(encode(self.encoder, part, self.columns))
             yield self.predictor.predict(features)
 
     def _row(self, item: Row | str) -> Row:
         names = [column.name for column in self.columns if column.kind != "shown"]
-        if isinstance(item, str) and len(names) == 1:
-            return {names[0]: item}
+        if isinstance(item, str | bytes | Path) and len(names) == 1:
+            item = {names[0]: item}
         if not isinstance(item, Mapping) or not any(name in item for name in names):
             raise InvalidInput(
                 f"An item must be a mapping with some of these columns: {', '.join(names[:20])}."
             )
         # Data frames mark a missing value with NaN, the one value that differs from itself.
-        return {name: value for name, value in item.items() if value == value}
+        cells = {name: _cell(value) for name, value in item.items() if name in names}
+        return {name: cell for name, cell in cells.items() if cell == cell}
 
     def _by_name(self, probabilities: list[float]) -> dict[str, float]:
         """Classes that were merged since the model was trained add up."""
@@ -64,3 +68,9 @@ class PortableModel:
         for name, probability in zip(self.classes, probabilities, strict=True):
             total[name] += probability
         return total
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bytes | Path):
+        return inline(value.read_bytes() if isinstance(value, Path) else value, "image/any")
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -1,6 +1,6 @@
 """Fully labeled data to replay: from a file, from arrays, or generated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from annotate_server.errors import InvalidInput
+from annotate_server.errors import InvalidInput, Unavailable
 from annotate_server.files.reading import ReadOptions, Table, open_table
 from annotate_server.files.source import fold
-from annotate_server.learning.columns import Column, Kind, infer_columns
+from annotate_server.learning.columns import Column, Kind, column_of, infer_columns
 from annotate_server.learning.encoder import Encoder
 from annotate_server.learning.features import Features, Integers
-from annotate_server.learning.featurizing import featurize, texts
+from annotate_server.learning.featurizing import featurize, pictures, texts
+from annotate_server.learning.image_encoder import ImageEncoder
 
 MOST_ROWS = 50_000
 MOST_CLASSES = 1_000
@@ -76,8 +77,12 @@ class Dataset:
         positive: str | None = None,
         rows: int = MOST_ROWS,
         kinds: Mapping[str, Kind] | None = None,
+        image_encoder: Callable[[], ImageEncoder] | None = None,
     ) -> "Dataset":
-        """The labeled rows of any file that the server reads, or a fixed random sample of `rows` of them."""
+        """The labeled rows of any file that the server reads, or a fixed random sample of `rows` of them.
+
+        `image_encoder` is called if the file has images, which can only be encoded while it is open.
+        """
         path = Path(path)
         with open_table(path, options) as table:
             labeled = table.labels.total()
@@ -96,13 +101,21 @@ class Dataset:
                 notes.append(f"Rows left out for having no label: {table.size - labeled:,}.")
             if labeled > rows:
                 notes.append(f"A random {rows:,} of the {labeled:,} labeled rows are used.")
-        data, labels = [record.data for record in records], [record.label for record in records]
+            data, labels = [record.data for record in records], [record.label for record in records]
+            features = featurize(data, columns, table.image)
+            if image_encoder and any(column.kind == "image" for column in columns):
+                try:
+                    features = features.with_vectors(
+                        image_encoder().encode(pictures(data, columns, table.image))
+                    )
+                except Unavailable as error:
+                    notes.append(f"Images are learned from the built-in features alone. {error}")
         name = Path(path.name.removesuffix(".gz")).stem
-        dataset = _labeled(
-            name, featurize(data, columns), labels, [record.id for record in records], positive
-        )
+        dataset = _labeled(name, features, labels, [record.id for record in records], positive)
         return replace(
-            dataset, texts=texts(data, columns) if dataset.features.words.shape[1] else (), notes=notes
+            dataset,
+            texts=texts(data, columns) if features.words.shape[1] and not features.vectors.shape[1] else (),
+            notes=notes,
         )
 
     @staticmethod
@@ -141,8 +154,7 @@ def _columns(table: Table, kinds: Mapping[str, Kind]) -> list[Column]:
     spellings = {fold(name): name for name in table.columns}
     if unknown := [name for name in kinds if fold(name) not in spellings]:
         raise InvalidInput(f"There is no column {unknown[0]!r} to give a kind to.")
-    inferred = {
-        column.name: column.kind for column in infer_columns([record.data for record in table.sample()])
-    }
+    sample = [record.data for record in table.sample()]
+    inferred = {column.name: column.kind for column in infer_columns(sample)}
     chosen = inferred | {spellings[fold(name)]: kind for name, kind in kinds.items()}
-    return [Column(name, kind) for name, kind in chosen.items()]
+    return [column_of(name, kind, sample) for name, kind in chosen.items()]

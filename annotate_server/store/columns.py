@@ -19,7 +19,8 @@ def kinds(connection: Connection, project_id: int) -> dict[str, Kind | None]:
 
 def learned(connection: Connection, project_id: int) -> list[Column]:
     """The columns that have a kind, in the order of their features."""
-    query = select(columns.c.name, columns.c.kind).filter_by(project_id=project_id).where(columns.c.slot >= 0)
+    query = select(columns.c.name, columns.c.kind, columns.c.length).filter_by(project_id=project_id)
+    query = query.where(columns.c.slot >= 0)
     return [Column(*row) for row in connection.execute(query.order_by(columns.c.slot))]
 
 
@@ -28,7 +29,9 @@ def with_text(connection: Connection, project_id: int) -> bool:
     return connection.execute(query).first() is not None
 
 
-def register(connection: Connection, project_id: int, seen: Mapping[str, Kind | None]) -> None:
+def register(
+    connection: Connection, project_id: int, seen: Mapping[str, Kind | None], lengths: Mapping[str, int]
+) -> None:
     """Add the columns that are new, and give a kind to those that had none. A kind never changes."""
     known = kinds(connection, project_id)
     slot = sum(kind is not None for kind in known.values())
@@ -37,6 +40,6 @@ def register(connection: Connection, project_id: int, seen: Mapping[str, Kind | 
         kind = seen.get(name)
         if name not in known or (kind and not known[name]):
             place = {"project_id": project_id, "position": position, "slot": slot if kind else None}
-            rows.append({**place, "name": name, "kind": kind})
+            rows.append({**place, "name": name, "kind": kind, "length": lengths.get(name, 0)})
             slot += kind is not None
     upsert(connection, columns, rows)

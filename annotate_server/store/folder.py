@@ -1,4 +1,4 @@
-"""A project's files: features, vectors, scores and models, which can all be rebuilt, and its uploads."""
+"""A project's files: features, vectors, scores and models, which can all be rebuilt, and its uploads and images."""
 
 import errno
 import logging

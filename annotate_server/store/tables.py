@@ -140,6 +140,7 @@ columns = Table(
     # Both are null until the column has held a value. Features are laid out by slot.
     Column("kind", Text),
     Column("slot", Integer),
+    Column("length", Integer, nullable=False),  # of its vectors
 )
 
 items = Table(

@@ -19,7 +19,7 @@ def test_a_config_gives_classes_by_alias_and_what_annotators_read():
     )
     xml = config(choice="multiple", shown=shown).replace('value="food"', 'value="Food news" alias="f"')
     classes = {"sport": "sport", "f": "Food news"}
-    assert configs.parse(xml) == configs.Config("label", "text", True, classes, ["source", "html"])
+    assert configs.parse(xml) == configs.Config("label", "text", True, classes, ["source", "html"], ["photo"])
     assert configs.parse(TWO, "label").control == "label"
 
 

@@ -280,7 +280,7 @@ def test_refusals_say_what_to_change(server, studio):
             (theirs, TOKEN, "SSRF_PROTECTION_ENABLED=false"),
             (theirs, "0" * 40, "personal access token"),
             (theirs, "a.b.c", "personal access token"),
-            (images, TOKEN, "shows no text"),
+            (images, TOKEN, "never fetches an address"),
             (9999, TOKEN, "has no Label Studio project 9999"),
         ):
             asked = {"url": studio.url, "studio_project": project, "token": token, "project": "refused"}

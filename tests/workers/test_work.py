@@ -137,7 +137,7 @@ def test_work_that_kills_its_worker_is_given_up(bench):
 def test_new_items_dont_redo_old_ones(bench, monkeypatch):
     featurize, seen = shards.featurizing.featurize, []
     monkeypatch.setattr(
-        shards.featurizing, "featurize", lambda rows, columns: seen.extend(rows) or featurize(rows, columns)
+        shards.featurizing, "featurize", lambda rows, *more: seen.extend(rows) or featurize(rows, *more)
     )
     more = texts(5, start=60)[0]
     bench.admin.ok("POST", f"{bench.path}/items", items=more)
