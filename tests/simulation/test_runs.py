@@ -168,6 +168,8 @@ def test_an_interrupted_experiment_resumes_and_a_changed_one_does_not(tmp_path, 
     assert runs_made(DATA, MARGIN, replace(protocol, trials=4)) == 1
     assert runs_made(DATA, MARGIN, replace(protocol, budget=30)) == 3
     assert runs_made(replace(DATA, y=DATA.y[::-1]), MARGIN, protocol) == 3
+    swapped = replace(DATA.features, numbers=DATA.features.numbers[:, ::-1])
+    assert runs_made(replace(DATA, features=swapped), MARGIN, protocol) == 3
     assert runs_made(DATA, Method("margin", NaiveBayes(1)), protocol) == 3
     assert runs_made(DATA, Method("margin", NaiveBayes(2)), protocol) == 3
 
