@@ -14,6 +14,7 @@ const FORMATS = [
   ["xlsx", "Excel"],
   ["jsonl", "JSON Lines"],
   ["parquet", "Parquet"],
+  ["zip", "Zip, with the images"],
   ["label-studio", "Label Studio JSON"],
 ];
 const STATES = { running: ["Importing", "accent"], done: ["Imported", "good"], failed: ["Failed", "bad"] };

@@ -1,6 +1,7 @@
 // What a file holds, and the choice of what each column is for.
 
 import { field, select } from "../components/controls.js";
+import { isImage, thumbnail } from "../components/image.js";
 import { notice, scroller } from "../components/surfaces.js";
 import { h, name } from "../core/dom.js";
 import { count, number } from "../core/format.js";
@@ -12,6 +13,8 @@ const KINDS = [
   ["text", "Text"],
   ["number", "Number"],
   ["category", "Category"],
+  ["image", "Image"],
+  ["vector", "Vector"],
   ["shown", "Show, don't learn"],
   [LEFT_OUT, "Leave out"],
 ];
@@ -54,6 +57,12 @@ export function columnChoices({ file_columns, reading }, { set }) {
   );
 }
 
+function cell(value) {
+  if (isImage(value)) return thumbnail(value, "Image");
+  const text = Array.isArray(value) ? count(value.length, "number") : String(value ?? "").slice(0, 300);
+  return h("span.excerpt", { dir: "auto" }, text);
+}
+
 export function previewTable({ columns, items, reading }, { options, kinds, set }) {
   const leftOut = options.skip_columns ?? [];
 
@@ -94,7 +103,7 @@ export function previewTable({ columns, items, reading }, { options, kinds, set 
   const line = (item) =>
     h(
       "tr",
-      shown.map(({ of }) => h("td", h("span.excerpt", { dir: "auto" }, String(of(item) ?? "").slice(0, 300)))),
+      shown.map(({ of }) => h("td", cell(of(item)))),
     );
   return [
     scroller("The first rows", h("table.preview", h("thead", head), h("tbody", items.slice(0, ROWS).map(line)))),

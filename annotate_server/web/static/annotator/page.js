@@ -2,6 +2,7 @@
 
 import { classPicker } from "../components/class-picker.js";
 import { button } from "../components/controls.js";
+import { fetchAhead } from "../components/image.js";
 import { itemView } from "../components/item.js";
 import { badge, progress } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
@@ -45,6 +46,7 @@ export default async function labelView({ project, path, signal }) {
     }
     tally.show(now.counts, now.learning);
     sheet.show(item?.id, Boolean(correcting), !item && whyNoItem(now, desk.supply));
+    fetchAhead(desk.supply.items.slice(0, 4));
     answers.hidden = !item;
     if (item && offered !== (correcting ?? item)) {
       offered = correcting ?? item;

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../core/dom.js";
 import { count, NONE } from "../core/format.js";
+import { isImage, picture, thumbnail } from "./image.js";
 import { isMosaic, mosaic } from "./mosaic.js";
 
 const LONG = 60;
@@ -13,7 +14,10 @@ const EXCERPT = 240;
 const isEmpty = (value) => String(value ?? "").trim() === "";
 
 function split(data) {
-  const entries = Object.entries(data);
+  // A vector means nothing to a person.
+  const shown = Object.entries(data).filter(([, value]) => !Array.isArray(value));
+  const entries = shown.filter(([, value]) => !isImage(value));
+  const images = shown.filter(([, value]) => isImage(value));
   const isText = ([, value]) =>
     typeof value === "string" &&
     !isEmpty(value) &&
@@ -21,15 +25,18 @@ function split(data) {
       value.length > LONG ||
       value.includes("\n") ||
       (entries.length <= FEW_FIELDS && /\p{L}\s+\p{L}|\p{Lo}{4}/u.test(value)));
-  return { texts: entries.filter(isText), fields: entries.filter((entry) => !isText(entry)) };
+  return { images, texts: entries.filter(isText), fields: entries.filter((entry) => !isText(entry)) };
 }
 
 export function itemView(data) {
   if (Object.values(data).every(isEmpty)) return h("div.item", h("p.muted", "This item is empty."));
-  const { texts, fields } = split(data);
+  const { images, texts, fields } = split(data);
+  if (!images.length && !texts.length && !fields.length)
+    return h("div.item", h("p.muted", "This item has only a vector, so there is nothing to show but its id."));
   const named = texts.length + fields.length > 1;
   return h(
     "div.item",
+    images.map(([column, value]) => picture(value, column)),
     texts.map((entry) => text(entry, named)),
     fields.length > 0 && fieldGrid(fields),
   );
@@ -57,9 +64,10 @@ function fieldGrid(fields) {
 
 /** A line or two that stand for the item in a list. */
 export function excerpt(data) {
-  const { texts, fields } = split(data);
-  const picture = texts.find(([, value]) => isMosaic(value));
-  if (picture) return mosaic(picture[1], picture[0]);
+  const { images, texts, fields } = split(data);
+  if (images.length) return thumbnail(images[0][1], images[0][0]);
+  const squares = texts.find(([, value]) => isMosaic(value));
+  if (squares) return mosaic(squares[1], squares[0]);
   const filled = fields.filter(([, value]) => !isEmpty(value)).slice(0, 20);
   const parts = texts.length ? texts.map(([, value]) => value) : filled.map((pair) => pair.join(": "));
   return h("span.excerpt", { dir: "auto" }, parts.join(" · ").slice(0, EXCERPT) || "(empty)");

@@ -11,7 +11,7 @@ import { CARD, panel } from "./panel.js";
 const WORK = {
   ingest: "Reading a file",
   featurize: "Computing features",
-  encode: "Encoding texts",
+  encode: "Encoding items",
   train: "Training",
   score: "Scoring the pool",
   compare: "Comparing recent items with earlier ones",
@@ -70,7 +70,7 @@ export const health = () =>
             "None",
         ],
         encoder.state !== "off" && [
-          "Text encoder",
+          "Encoder",
           encoder.message ?? `${number(encoder.encoded)} of ${count(items, "item")} encoded`,
         ],
       ]),
