@@ -14,7 +14,6 @@ export class Upload {
   preview = null;
   #options;
   #sets = {};
-  #sets = {};
   #kinds;
   #asked;
   #chosen = h("span");
@@ -26,7 +25,10 @@ export class Upload {
   constructor(onPreview, signal) {
     this.onPreview = onPreview;
     const picker = h("input.unseen", { type: "file", accept: ENDINGS, onchange: () => this.#choose(picker) });
-    const hint = h("span.hint", "CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, also gzipped; or a zip of texts or images");
+    const hint = h(
+      "span.hint",
+      "CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, also gzipped; or a zip of texts or images",
+    );
     const zone = h("label.drop", picker, this.#chosen, hint);
     this.element = h("div.stack", zone, this.#outcome, this.#columns, this.#reading.element);
     this.clear();
@@ -45,12 +47,6 @@ export class Upload {
     fill(this.#chosen, h("strong", "Drop a file here"), " or choose one");
     [this.#outcome, this.#columns].forEach((each) => fill(each));
     this.#reading.reset();
-  }
-
-  /** Whether a label in the file is a set of classes, as it is for a multi-label project. */
-  readSets(isOn) {
-    this.#sets = { multi_label: isOn || null };
-    if (this.file) this.#look();
   }
 
   /** Whether a label in the file is a set of classes, as it is for a multi-label project. */
