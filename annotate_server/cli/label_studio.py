@@ -114,4 +114,4 @@ def _show(services: "Services", project: "Project") -> None:
     state = report.of(services, project)
     click.echo("\n".join([state["summary"], *(note["message"] for note in state.get("notes", ()))]))
     if state["connected"]:
-        click.echo(f"Label at {state['url']}/projects/{state['studio_project']}/data?labeling=1")
+        click.echo(f"Press Label All Tasks at {state['url']}/projects/{state['studio_project']}/data")

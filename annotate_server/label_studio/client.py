@@ -11,6 +11,7 @@ from annotate_server.errors import InvalidInput, Unavailable
 
 Json = dict[str, Any]
 PAGE = 500
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"  # the only one that a filter takes
 _TIMEOUT = httpx.Timeout(120, connect=5)
 _LONGEST_REASON = 400
 # One list serves for a task and for its annotations.
@@ -102,17 +103,21 @@ class Client:
 
         Numbered pages would pass over a task whenever an earlier one is deleted.
         """
-        filters = [_filter("id", "greater", "Number", after)]
-        if since:
-            filters.append(_filter("updated_at", "greater_or_equal", "Datetime", since))
-        query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
+        changed = [("updated_at", "greater_or_equal", "Datetime", since)] if since else []
+        query = where(("id", "greater", "Number", after), *changed)
         found = self._list(_TASK_FIELDS, PAGE, query, fields="all")
         # The server may cap a page below what was asked for.
         return found["tasks"], bool(found["tasks"]) and found["total"] > len(found["tasks"])
 
+    def predictions(self, query: Json, most: int) -> list[Json]:
+        """Tasks with the ids and versions of their predictions."""
+        return self._list("id,predictions,model_version", most, query, fields="all")["tasks"]
+
     def _list(self, include: str, size: int, query: Json, **more: str) -> Json:
         asked = {"project": self.project, "include": include, "page_size": size, "resolve_uri": "false"}
-        return self.call("GET", "/api/tasks/", **asked, **more, query=json.dumps(query))
+        return self.call(
+            "GET", "/api/tasks/", **asked, **more, query=json.dumps(query, separators=(",", ":"))
+        )
 
     def _renewed(self) -> str:
         found = self._content(self._send("POST", "/api/token/refresh/", {"refresh": self._token}, {}, None))
@@ -167,5 +172,10 @@ class Client:
         return text[:_LONGEST_REASON].rstrip(".")
 
 
-def _filter(name: str, operator: str, kind: str, value: object) -> Json:
-    return {"filter": f"filter:tasks:{name}", "operator": operator, "type": kind, "value": value}
+def where(*filters: tuple[str, str, str, object]) -> Json:
+    """A query for tasks. Each filter is a column, an operator, a type and a value."""
+    items = [
+        {"filter": f"filter:tasks:{name}", "operator": operator, "type": kind, "value": value}
+        for name, operator, kind, value in filters
+    ]
+    return {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}

@@ -1,9 +1,10 @@
 """Ending a link."""
 
+import time
 from contextlib import suppress
 
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
-from annotate_server.label_studio import reading, registration, sync
+from annotate_server.label_studio import reading, registration, scores, sync
 from annotate_server.label_studio.client import Client, Refused
 from annotate_server.labeling import work
 from annotate_server.labeling.services import Services
@@ -12,15 +13,16 @@ from annotate_server.store import links
 from annotate_server.store.links import Link
 from annotate_server.store.projects import Project
 
+_QUIET_SECONDS = 900
+
 
 def disconnect(services: Services, project: Project, force: bool = False) -> str:
     """Read the last labels, and leave Label Studio as it was found. Returns a sentence on how that went."""
-    summary = "Label Studio is disconnected and has its settings back."
     with sync.paused(services, project):
         link = sync.link_of(services, project)
         try:
             with Client(link.url, link.token, link.studio_id) as client:
-                summary = summary if _leave(services, project, link, client) else "The project there is gone."
+                summary = _leave(services, project, link, client)
         except (Unavailable, InvalidInput) as error:
             if not force:
                 raise Conflict(
@@ -37,17 +39,26 @@ def disconnect(services: Services, project: Project, force: bool = False) -> str
     return f"{summary} Every label is kept here."
 
 
-def _leave(services: Services, project: Project, link: Link, client: Client) -> bool:
+def _leave(services: Services, project: Project, link: Link, client: Client) -> str:
     try:
         settings = client.settings()
     except Refused as error:
-        if error.status == 404:
-            return False
-        raise
-    if sync.origin_of(settings) != link.origin:
-        return False
+        if error.status != 404:
+            raise
+        settings = None
+    if settings is None or sync.origin_of(settings) != link.origin:
+        return "Disconnected. The project in Label Studio is gone."
     if not project.archived:
         reading.read(services, project, link, client)
     registration.remove_callbacks(client, link)
     registration.restore(client, link, settings)
-    return True
+    summary = "Label Studio is disconnected and has its settings back."
+    if link.mode != "steer":
+        return summary
+    if link.state.labeled_at > time.time() - _QUIET_SECONDS:
+        return (
+            f'{summary} People are at work, so the scores "{scores.VERSION}" stay. '
+            "Delete them later under Settings, Predictions."
+        )
+    scores.delete_all(client)
+    return summary

@@ -4,7 +4,7 @@ import time
 from datetime import datetime, timedelta
 
 from annotate_server.label_studio import mirror
-from annotate_server.label_studio.client import Client
+from annotate_server.label_studio.client import TIME_FORMAT, Client
 from annotate_server.labeling.services import Services
 from annotate_server.store import links, studio_tasks
 from annotate_server.store.database import chunks
@@ -31,7 +31,7 @@ def read(services: Services, project: Project, link: Link, client: Client) -> bo
         state.newest, state.newest_seen_at = newest, time.time()
     if newest:
         since = datetime.fromisoformat(newest) + timedelta(seconds=1e-6 if settled else -_LATE_COMMIT_SECONDS)
-        state.since = since.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        state.since = since.strftime(TIME_FORMAT)
     # A deleted task leaves nothing behind but a lower count.
     if state.read_after is None and (link.read_all_at <= now or not knows_every_task(services, link)):
         state.read_after, state.reading_since = 0, now

@@ -1,11 +1,10 @@
 """What a link sets up in Label Studio, and taking it away again."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from annotate_server.errors import InvalidInput
-from annotate_server.label_studio import callbacks, steering
+from annotate_server.label_studio import callbacks, scores, steering
 from annotate_server.label_studio.client import Client, Json, Refused
 from annotate_server.store.links import Link
 
@@ -48,15 +47,14 @@ def remove_callbacks(client: Client, link: Link) -> None:
 
 
 def restore(client: Client, link: Link, settings: Json) -> None:
-    """Put back each setting that still has the value which the link gave it, and delete the scores."""
-    state, current = link.state, settings["model_version"] or ""
-    steering.note_shown(link, settings)
-    for version in dict.fromkeys([*state.retired, *filter(None, [state.version])]):
-        if state.retired.get(version, 0) <= time.time() + steering.GRACE_SECONDS:
-            steering.delete_version(link, client, version)
-    ours = steering.SETTINGS if link.mode == "steer" else {"show_collab_predictions": True}
+    """Put back each setting that still has the value which the link gave it."""
+    current = settings["model_version"] or ""
+    ours = {
+        "show_collab_predictions": True,
+        **({"sampling": steering.SAMPLING} if link.mode == "steer" else {}),
+    }
     back = {name: link.restore[name] for name, value in ours.items() if settings[name] == value}
-    is_ours = current in ("", BACKEND) or current.startswith(steering.PREFIX)
+    is_ours = current in ("", BACKEND, scores.VERSION)
     try:
         client.configure(**back, model_version=(link.restore["model_version"] or "") if is_ours else current)
     except Refused as error:

@@ -1,34 +1,29 @@
-"""Makes the head of our queue Label Studio's next tasks. It serves the lowest score of one version first."""
+"""Makes the head of our queue Label Studio's next tasks."""
 
-import secrets
 import time
+from collections.abc import Sequence
 
-from annotate_server.errors import Unavailable
-from annotate_server.label_studio import picks, sending
+from annotate_server.label_studio import picks, scores, sending
 from annotate_server.label_studio.client import Client, Json
-from annotate_server.labeling.batches import LARGEST
+from annotate_server.labeling import exports, suggestions
 from annotate_server.labeling.services import Services
 from annotate_server.queue import holds
-from annotate_server.store import links, projects, studio_tasks, work
+from annotate_server.queue.leases import Lease
+from annotate_server.store import classes, items, projects, studio_tasks, work
 from annotate_server.store.database import Connection
 from annotate_server.store.links import Link
 from annotate_server.store.projects import Project
 
-SETTINGS = {"sampling": "Uncertainty sampling", "show_collab_predictions": False}
-"""A browser names the prediction on its screen when it submits, and fails if that is gone. So none is shown."""
-PREFIX = "annotate-order-"
-SMALLEST_HEAD = 50
-GRACE_SECONDS = 300
-"""For a page that was opened while predictions were still shown."""
-SHOWN_GRACE_SECONDS = 2 * 24 * 3600
-"""For versions that were there while somebody had switched predictions on: twice the life of a task's lock."""
-_DELETED_AT_ONCE = 3
+SAMPLING = "Uncertainty sampling"
+SMALLEST_HEAD, LARGEST_HEAD = 20, 200
 
 
 def goal(connection: Connection, project: Project) -> str:
     """Spells out what the head depends on."""
-    ranked = work.of(connection, project.id).get(("rank", 0))
-    return f"ranked at {ranked and ranked.ended_at}, {project.random_share} and {project.ordered_random} at random"
+    done = work.of(connection, project.id)
+    awaited = ("rank", "score") if project.suggestions else ("rank",)
+    ended = max((each.ended_at for each in done.values() if each.kind in awaited), default=0)
+    return f"{awaited} at {ended}, {project.random_share} and {project.ordered_random} at random"
 
 
 def steer(services: Services, project: Project, link: Link, client: Client, settings: Json) -> None:
@@ -37,60 +32,46 @@ def steer(services: Services, project: Project, link: Link, client: Client, sett
         project = projects.get(connection, project.id)
         wanted = goal(connection, project)
         left = studio_tasks.still_waiting(connection, project.id, state.head)
-    note_shown(link, settings)
-    # With any of these changed, Label Studio serves at random and says nothing.
-    expected = {**SETTINGS, "model_version": state.version}
-    undone = state.version and any(settings[name] != value for name, value in expected.items())
-    if wanted != state.goal or undone or len(left) < len(state.head) / 2:
-        size = max(SMALLEST_HEAD, 2 * project.batch_size, 4 * (len(state.head) - len(left)))
-        if _publish(services, project, link, client, min(size, LARGEST)):
-            state.goal, left = wanted, state.head
+    # With another sampling or version, Label Studio ignores the scores and says nothing.
+    needed = {"sampling": SAMPLING, "model_version": scores.VERSION}
+    needed |= {"show_collab_predictions": True} if project.suggestions else {}
+    differs = any(settings[name] != value for name, value in needed.items())
+    if wanted != state.goal or differs or len(left) < len(state.head) / 2:
+        size = max(SMALLEST_HEAD, 2 * project.batch_size, 2 * (len(state.head) - len(left)))
+        head = picks.head(services, project, link, min(size, LARGEST_HEAD))
+        complete = not link.sends_items or sending.send(services, project, link, client, list(head))
+        with services.database.write() as connection:
+            tasks = {task.position: task for task in studio_tasks.at(connection, project.id, list(head))}
+            left = [at for at in head if at in tasks]
+            offered = (tasks[at]._replace(pick=head[at], model_version=project.ranked_version) for at in left)
+            studio_tasks.put(connection, project.id, offered)
+        results = _suggested(services, project, link, left)
+        if scores.put_first(client, state, {tasks[at].id: results.get(at, []) for at in left}):
+            if differs:
+                client.configure(**needed)  # it takes no version that has no predictions yet
+            state.model_version, state.steered_at = project.ranked_version, time.time()
+        state.head, state.goal = left, wanted if complete else None
     # Only while people work there, or annotators here would wait for items that nobody looks at.
     holds.hold(services.redis, project.uid, left, state.labeled_at + project.lease_seconds - time.time())
-    for version in [name for name, after in state.retired.items() if after < time.time()][:_DELETED_AT_ONCE]:
-        delete_version(link, client, version)
+    scores.clean(client, state)
 
 
-def note_shown(link: Link, settings: Json) -> None:
-    """If predictions are switched on, any of ours may be on a screen."""
-    state = link.state
-    if settings["show_collab_predictions"] and state.version:
-        state.retired = dict.fromkeys([*state.retired, state.version], time.time() + SHOWN_GRACE_SECONDS)
-
-
-def delete_version(link: Link, client: Client, version: str) -> None:
-    client.call("DELETE", f"/api/projects/{client.project}/model-versions/", {"model_version": version})
-    link.state.retired.pop(version, None)
-
-
-def _publish(services: Services, project: Project, link: Link, client: Client, size: int) -> bool:
-    """Returns whether the head is complete."""
-    state, head = link.state, picks.head(services, project, link, size)
-    complete = not link.sends_items or sending.send(services, project, link, client, list(head))
+def _suggested(
+    services: Services, project: Project, link: Link, positions: Sequence[int]
+) -> dict[int, list[Json]]:
+    """The reserve gets no suggestions. As many others go without, so that their absence tells nothing."""
     with services.database.read() as connection:
-        tasks = {task.position: task for task in studio_tasks.at(connection, project.id, list(head))}
-    order = [at for at in head if at in tasks]
-    if not order:
-        state.head = []
-        return complete
-    # A name is never used twice, since a second import would add to the first.
-    version = f"{PREFIX}{project.ranked_version or 0}-{secrets.token_hex(4)}"
-    state.retired[version] = time.time() + GRACE_SECONDS  # so that it is cleaned up if this goes no further
-    with services.database.write() as connection:
-        offered = (tasks[at]._replace(pick=head[at], model_version=project.ranked_version) for at in order)
-        studio_tasks.put(connection, project.id, offered)
-        links.save_state(connection, link)
-    scores = [
-        {"task": tasks[at].id, "model_version": version, "score": rank / LARGEST, "result": []}
-        for rank, at in enumerate(order, 1)
-    ]
-    created = client.call("POST", f"/api/projects/{client.project}/import/predictions", scores)["created"]
-    if created != len(scores):
-        raise Unavailable(f"Label Studio kept only {created} of {len(scores)} scores. Its log says why.")
-    client.configure(**SETTINGS, model_version=version)
-    del state.retired[version]
-    if state.version:
-        state.retired.setdefault(state.version, time.time() + GRACE_SECONDS)
-    state.version, state.head = version, order
-    state.model_version, state.steered_at = project.ranked_version, time.time()
-    return complete
+        shown = list(items.at(connection, project.id, positions).values())
+        control = exports.control_of(link, classes.of(connection, project.id))
+    decoys = project.random_share / max(1 - project.random_share, 1e-9)
+    bound = project.reserve + (1 - project.reserve) * decoys
+    leases = {
+        item.position: Lease(holds.OTHER_TOOL, "active", None, suggest=item.key >= bound) for item in shown
+    }
+    results = {}
+    for at, guess in suggestions.for_items(services, project, shown, leases).items():
+        names = [guess.label] if isinstance(guess.label, str) else guess.label or []
+        results[at] = control.result(
+            [name for name in names if control.values.get(name) in link.config["classes"]]
+        )
+    return results

@@ -40,13 +40,12 @@ class State:
     """What the head was chosen for."""
     head: list[int] = field(default_factory=list)
     """The positions of the items that Label Studio was told to serve next, in order."""
-    version: str | None = None
-    """The version of the predictions that hold the head."""
+    tick: int = 0
+    """Rises with every score that is given."""
+    clean_at: float = 0.0
     model_version: int | None = None
     steered_at: float | None = None
     random_owed: float = 0.0
-    retired: dict[str, float] = field(default_factory=dict)
-    """Earlier versions of predictions, and when each may be deleted."""
     labeled_at: float = 0.0
     """When a label last came."""
     unannounced: bool = False

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import operator
 import re
 import secrets
 import threading
@@ -11,6 +12,17 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.label_studio.shapes import config, result
 
+OPERATORS = {
+    "greater": operator.gt,
+    "greater_or_equal": operator.ge,
+    "less": operator.lt,
+    "contains": operator.eq,
+}
+COLUMNS = {
+    "total_annotations": lambda task: len(task["annotations"]),
+    "predictions_model_versions": lambda task: [each["model_version"] for each in task["predictions"]],
+}
+
 
 class StandIn(ThreadingHTTPServer):
     """One project, number 7. `interfere(method, path)` may answer first, with a status, a body and headers."""
@@ -18,7 +30,7 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url, self.token = f"http://127.0.0.1:{self.server_port}", secrets.token_hex(20)
-        self.clock = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=secrets.randbelow(10**7))
+        self.clock = datetime.now(UTC)
         self.project = {
             "id": 7,
             "title": f"Studio {secrets.token_hex(4)}",
@@ -94,24 +106,33 @@ class StandIn(ThreadingHTTPServer):
                 return self.project
             case "POST", "import":
                 return {"task_ids": [self.add(task["data"]) for task in body]}
-            case "POST", "import/predictions":
-                self.predictions += body
-                return {"created": len(body)}
+            case "POST", "/api/predictions/":
+                self.predictions.append({"id": next(self.numbers), **body})
+                return {}
             case "DELETE", "model-versions/":
-                self.predictions = [
-                    each for each in self.predictions if each["model_version"] != body["model_version"]
-                ]
+                self.predictions = []
+                return {}
+        for each in self.predictions:
+            if path == f"/api/predictions/{each['id']}/":
+                each.update(body) if method == "PATCH" else self.predictions.remove(each)
                 return {}
         return None
 
     def _listed(self, query, size):
-        found = sorted(self.tasks.values(), key=lambda task: task["id"])
+        scored = {task: [] for task in self.tasks}
+        for each in self.predictions:
+            scored.get(each["task"], []).append(each)
+        included = query.get("selectedItems", {}).get("included", self.tasks)
+        found = [
+            self.tasks[task] | {"predictions": scored[task]}
+            for task in sorted(self.tasks)
+            if task in included
+        ]
         for each in query.get("filters", {}).get("items", ()):
-            name, value = each["filter"].removeprefix("filter:tasks:"), each["value"]
-            found = [
-                t for t in found if t[name] > value or (t[name] == value and each["operator"] != "greater")
-            ]
-        if query["ordering"] == ["-tasks:updated_at"]:
+            column = each["filter"].removeprefix("filter:tasks:")
+            value_of = COLUMNS.get(column, operator.itemgetter(column))
+            found = [task for task in found if OPERATORS[each["operator"]](value_of(task), each["value"])]
+        if query.get("ordering") == ["-tasks:updated_at"]:
             found.sort(key=lambda task: task["updated_at"], reverse=True)
         return {"total": len(found), "tasks": found[: min(size, 150)]}  # as with TASK_API_PAGE_SIZE_MAX
 

@@ -115,7 +115,8 @@ def test_disconnecting_puts_back_what_we_changed_and_keeps_every_label(stand_in,
     assert link.admin.ok("DELETE", f"{link.path}/label-studio")["connected"] is False
     restored = [stand_in.project[name] for name in ("sampling", "show_collab_predictions", "model_version")]
     assert restored == ["Uniform sampling", True, "their-own"]
-    assert (stand_in.predictions, stand_in.callbacks["webhooks"]) == ([], [])
+    assert stand_in.callbacks["webhooks"] == []
+    assert len(stand_in.predictions) == 5, "people are at work, and may have one on their screen"
     assert link.labels() == {"t0": "sport", "t1": "food"}
 
     stand_in.withdraw(tasks["t0"])
@@ -124,6 +125,15 @@ def test_disconnecting_puts_back_what_we_changed_and_keeps_every_label(stand_in,
     stand_in.interfere = lambda *_: (503, {}, {})
     assert "force" in link.admin.delete(f"{link.path}/label-studio").json()["message"]
     assert link.admin.ok("DELETE", f"{link.path}/label-studio?force=true")["connected"] is False
+
+
+def test_disconnecting_an_idle_project_deletes_the_scores(stand_in, connect):
+    stand_in.fill(texts(5)[0])
+    link = connect()
+    link.sync()
+    assert len(stand_in.predictions) == 5
+    link.admin.ok("DELETE", f"{link.path}/label-studio")
+    assert (stand_in.predictions, stand_in.project["model_version"]) == ([], "")
 
 
 def test_a_project_has_one_link_and_keeps_its_own_items(idle_server, stand_in, make_stand_in, connect):

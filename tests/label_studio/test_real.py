@@ -3,11 +3,13 @@
 import json
 import subprocess
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
 
-from annotate_server.label_studio import sync
+from annotate_server.label_studio import scores, sync
+from annotate_server.label_studio.client import Client
 from annotate_server.labeling import projects
 from annotate_server.queue import ranking
 from annotate_server.store import items, links
@@ -28,7 +30,8 @@ class Link:
     def make(cls, server, studio, theirs, **options):
         asked = {"url": f"{studio.url}/projects/{theirs}", "token": TOKEN, **options}
         link = cls(server, server.admin.ok("POST", "/label-studio/links", **asked)["project"])
-        server.admin.ok("PATCH", link.path, model="logistic", strategy="margin")
+        if not link.project.multi_label:
+            server.admin.ok("PATCH", link.path, model="logistic", strategy="margin")
         return link
 
     def state(self):
@@ -53,10 +56,6 @@ class Link:
     def agree(self, labels):
         wait_for(lambda: self.labels() == labels, PATIENCE, pause=0.5)
 
-    def stored(self):
-        with self.server.services.database.read() as connection:
-            return links.find(connection, project_id=self.project.id)
-
     def lists(self):
         """The ids of the open items in our queue's two lists: the ranking, and the reserve by key."""
         with self.server.services.database.read() as connection:
@@ -69,6 +68,22 @@ class Link:
 
     def disconnect(self):
         self.admin.ok("DELETE", f"{self.path}/label-studio")
+
+
+@pytest.fixture
+def page(chromium, studio):
+    """Signed in to Label Studio, and kept from every other host."""
+    context = chromium.new_context()
+    context.route(lambda url: not url.startswith(studio.url), lambda route: route.abort())
+    context.set_default_timeout(PATIENCE * 1000)
+    page = context.new_page()
+    page.goto(f"{studio.url}/user/login/")
+    page.fill("#email", EMAIL)
+    page.fill("#password", PASSWORD)
+    page.click("button[type=submit]")
+    page.wait_for_url(lambda url: "login" not in url, wait_until="commit")
+    yield page
+    context.close()
 
 
 def test_200_labels_arrive_exactly_and_tasks_are_served_in_our_order(server, studio):
@@ -106,7 +121,6 @@ def test_200_labels_arrive_exactly_and_tasks_are_served_in_our_order(server, stu
     settings = studio.admin.ok("GET", f"/projects/{theirs}/")
     assert (settings["sampling"], settings["show_collab_predictions"]) == ("Sequential sampling", True)
     assert not settings["model_version"]
-    assert studio.admin.ok("GET", "/predictions/", project=theirs) == []
     assert studio.admin.ok("GET", "/webhooks/", project=theirs) == []
     assert len(link.labels()) == 200
     assert personal not in server.log.read_text()
@@ -155,49 +169,55 @@ def test_both_agree_again_after_either_was_down(own_server, studio):
     assert person.next_task(theirs)["data"]["id"] in [each[0] for each in link.lists()]
 
 
-def test_a_submit_in_its_page_succeeds_across_a_new_ranking(server, studio, browse):
+def test_a_submit_in_its_page_succeeds_across_a_new_ranking(server, studio, page, monkeypatch):
     pool, truth = texts(120)
     theirs, tasks = studio.admin.project(pool)
-    link, page = Link.make(server, studio, theirs), browse()
+    link, given = Link.make(server, studio, theirs), {}
     link.settle()
-    page.context.route(lambda url: not url.startswith(studio.url), lambda route: route.abort())
-    page.context.set_default_timeout(PATIENCE * 1000)
-    page.goto(f"{studio.url}/user/login/")
-    page.fill("#email", EMAIL)
-    page.fill("#password", PASSWORD)
-    page.click("button[type=submit]")
-    page.wait_for_url(lambda url: "login" not in url, wait_until="commit")
 
-    def next_task():
-        return page.expect_response(lambda reply: "id=next_task" in reply.url)
+    def scored():
+        found = studio.admin.ok("GET", "/predictions/", project=theirs)
+        return {each["task"]: each["score"] for each in found}
 
-    with next_task() as first:
-        page.goto(f"{studio.url}/projects/{theirs}/data?labeling=1")
-    task, before = first.value.json(), link.stored().state.version
-    expect(page.get_by_text(task["data"]["text"]).first).to_be_visible()
-    assert task["id"] in [each["task"] for each in studio.admin.ok("GET", "/predictions/", project=theirs)]
-
-    # While it is on the screen, a model is trained, the order is replaced, and the old one's grace runs out.
-    here = [name for name in list(tasks)[:11] if name != task["data"]["id"]][:10]
-    server.admin.label(link.path, here, truth)
-    link.settle(10)
-    with sync.paused(server.services, link.project), server.services.database.write() as connection:
-        stored = links.find(connection, project_id=link.project.id)
-        assert before in stored.state.retired
-        stored.state.retired, stored.state.due_at = dict.fromkeys(stored.state.retired, 0.0), 0.0
-        links.save_state(connection, stored)
-    wait_for(lambda: not link.stored().state.retired, PATIENCE)
-    versions = {each["model_version"] for each in studio.admin.ok("GET", "/predictions/", project=theirs)}
-    assert versions == {link.stored().state.version} != {before}
-
-    heads = [next(name for name in each if name != task["data"]["id"]) for each in link.lists()]
-    page.locator(f"input[name={truth[task['data']['id']]}]").check()
-    with sync.paused(server.services, link.project), next_task() as second:
+    def submit_after_a_new_ranking(name):
+        """Meanwhile a model is trained, its order is sent, and every score that may go is deleted."""
+        expect(
+            page.locator(".lsf-main-view").get_by_text(pool[int(name[1:])]["data"]["text"])
+        ).to_be_visible()
+        before = scored()
+        here = [each for each in tasks if each != name and each not in given][:6]
+        server.admin.label(link.path, here, truth)
+        given.update({each: truth[each] for each in here})
+        link.settle(len(given))
+        with Client(studio.url, TOKEN, theirs) as client:
+            scores.clean(client, links.State())
+        assert min(scored().values()) < min(before.values())
+        heads = [next(each for each in ids if each != name) for ids in link.lists()]
+        page.locator(f"input[name={truth[name]}]").check()
         with page.expect_response(lambda reply: "/annotations" in reply.url) as submitted:
             page.get_by_role("button", name="submit").first.click()
         assert submitted.value.status == 201
+        given[name] = truth[name]
+        return heads, submitted.value.json()
+
+    monkeypatch.setattr(scores, "GRACE", timedelta(0))
+    page.goto(f"{studio.url}/projects/{theirs}/data")
+    with page.expect_response(lambda reply: "id=next_task" in reply.url) as first:
+        page.get_by_role("button", name="Label All Tasks").click()
+    task = first.value.json()
+    assert task["id"] in scored()
+    with page.expect_response(lambda reply: "id=next_task" in reply.url) as second:
+        heads, _ = submit_after_a_new_ranking(task["data"]["id"])
     assert second.value.json()["data"]["id"] in heads
-    link.agree({name: truth[name] for name in [*here, task["data"]["id"]]})
+
+    # A task that is opened from the table also names its prediction.
+    name = next(
+        each for task_id in scored() for each in tasks if tasks[each] == task_id and each not in given
+    )
+    page.goto(f"{studio.url}/projects/{theirs}/data?task={tasks[name]}")
+    assert submit_after_a_new_ranking(name)[1]["parent_prediction"]
+    assert task["id"] not in scored(), "the score of the task that was done has been cleaned up"
+    link.agree(given)
     link.disconnect()
 
 
@@ -246,8 +266,7 @@ def test_suggestions_come_through_the_ml_backend(server, studio):
     (pool, truth), person = texts(30), studio.admin
     label_config = config(choice="multiple").replace('value="food"', 'value="Food news" alias="food"')
     theirs, tasks = person.project(pool, label_config)
-    ours = server.admin.project(classes=("sport", "Food news"), random_share=0).removeprefix("/projects/")
-    link = Link.make(server, studio, theirs, mode="suggest", project=ours)
+    link = Link.make(server, studio, theirs, mode="suggest")
     first = person.next_task(theirs)
     assert [each["result"] for each in first["predictions"]] == [[]]
     person.submit(first["id"], "sport", "food")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotate_server.label_studio import picks, sending, steering
-from annotate_server.labeling import evidence
+from annotate_server.labeling import evidence, scoring, work
 from annotate_server.store import answers, items, projects
 from tests.running import texts
 
@@ -46,17 +46,18 @@ def test_a_head_keeps_both_orders_and_the_share(n_drawn, n_others, share, owed):
 def test_the_share_holds_with_a_new_order_after_every_label_and_a_locked_task(stand_in, steered):
     link, truth, reserve = steered
     served = []
-    for _ in range(25):
+    for _ in range(20):
         served.append(task := next(task for task in stand_in.order() if task != reserve[0]))
         stand_in.annotate(task, truth[task])
         stand_in.project["sampling"] = "Uniform sampling"
         link.sync()
-    assert 3 <= len(set(served) & set(reserve)) <= 5
+    assert 2 <= len(set(served) & set(reserve)) <= 4
 
 
 def test_the_draw_follows_what_is_served_and_passes_one_abandoned_task(stand_in, steered):
     link, truth, reserve = steered
     link.admin.ok("PUT", f"{link.path}/random-picks", count=30)
+    link.admin.ok("PATCH", link.path, batch_size=15)
     link.sync()
     assert stand_in.order()[:30] == reserve[:30]
     for done, expected in (reserve[:3], 3), (reserve[4:15], 3), (reserve[15:25], 24):
@@ -69,15 +70,16 @@ def test_the_draw_follows_what_is_served_and_passes_one_abandoned_task(stand_in,
 
 def test_tasks_that_people_choose_dont_move_the_draw(stand_in, steered):
     link, truth, reserve = steered
+    link.admin.ok("PATCH", link.path, batch_size=25)
     # Someone sorts by our score and does only the ones about food, again and again.
-    for _ in range(3):
+    for _ in range(4):
         for task in stand_in.order():
             if truth[task] == "food" and task != reserve[0]:
                 stand_in.annotate(task, "food")
         stand_in.project["model_version"] = ""
         link.sync()
     chosen = [task for task in reserve if stand_in.tasks[task]["annotations"]]
-    assert len(chosen) >= 5
+    assert len(chosen) >= 3
     assert audit_size(link) == 0
     reached = reserve[: reserve.index(chosen[2])]
     while rest := [task for task in stand_in.order() if task in reached]:
@@ -93,7 +95,7 @@ def test_people_here_and_there_get_different_items(stand_in, steered):
     first, second = link.admin.user(), link.admin.user()
 
     def there():
-        return {stand_in.tasks[task]["data"]["id"] for task in stand_in.order()}
+        return {stand_in.tasks[task]["data"]["id"] for task in stand_in.order()[: steering.SMALLEST_HEAD]}
 
     here = set(first.batch(link.path, 20))
     assert here & there(), "nothing is held back for a Label Studio in which nobody works"
@@ -106,30 +108,41 @@ def test_people_here_and_there_get_different_items(stand_in, steered):
     assert len(link.admin.user().batch(link.path, 300)) == steering.SMALLEST_HEAD
 
 
-def test_old_scores_go_after_a_grace_and_much_later_if_they_were_shown(stand_in, steered, monkeypatch):
-    link, now = steered[0], time.time
-
-    def versions(later):
-        monkeypatch.setattr(time, "time", lambda: now() + later)
-        link.sync()
-        return list(dict.fromkeys(each["model_version"] for each in stand_in.predictions))
-
+def test_a_score_is_changed_in_place_and_goes_only_long_after_its_task_is_done(
+    stand_in, steered, monkeypatch
+):
+    link, truth, _ = steered
+    done, before = stand_in.order()[:4], {each["id"] for each in stand_in.predictions}
+    for task in done:
+        stand_in.annotate(task, truth[task])
+    for task in *done[:2], stand_in.order()[0]:
+        stand_in.tasks[task]["updated_at"] = "2020-01-01T00:00:00.000000Z"
+    link.sync()
     link.learn()
-    _, second = versions(0)
-    assert versions(steering.GRACE_SECONDS + 1) == [second]
-    stand_in.project["show_collab_predictions"] = True
-    third = versions(1000)[1]
-    assert (stand_in.project["show_collab_predictions"], stand_in.project["model_version"]) == (False, third)
-    assert versions(24 * 3600) == [second, third]
-    assert versions(2000 + steering.SHOWN_GRACE_SECONDS) == [third]
+    link.sync()
+    scored = [each["task"] for each in stand_in.predictions]
+    assert len(set(scored)) == len(scored)
+    assert before < {each["id"] for each in stand_in.predictions}
+    later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    link.sync()
+    assert set(scored) - {each["task"] for each in stand_in.predictions} == set(done[:2])
 
 
-def test_scores_that_are_dropped_in_silence_are_a_failure(stand_in, steered):
-    link, before = steered[0], stand_in.order()
+def test_suggestions_go_along_but_never_for_a_random_pick(stand_in, steered):
+    link, truth, reserve = steered
+    for task in list(truth)[:12]:
+        stand_in.annotate(task, truth[task])
+    stand_in.project["show_collab_predictions"] = False
+    link.admin.ok("PATCH", link.path, suggestions=True)
+    link.sync()
     link.learn()
-    stand_in.interfere = lambda _, path: path.endswith("/predictions") and (201, {"created": 3}, {})
-    assert "only 3 of 50" in link.sync(error=True)["error"]
-    assert stand_in.order() == before
+    work.perform(link.services, link.id, ("score", 0), scoring.score)
+    link.sync()
+    suggested = {each["task"]: each["result"] for each in stand_in.predictions if each["result"]}
+    assert suggested
+    assert suggested.keys().isdisjoint(reserve)
+    assert stand_in.project["show_collab_predictions"]
 
 
 def test_a_large_pool_is_sent_as_it_is_picked_and_nothing_twice(idle_server, stand_in, connect, monkeypatch):
@@ -149,5 +162,5 @@ def test_a_large_pool_is_sent_as_it_is_picked_and_nothing_twice(idle_server, sta
     link.sync(error=True)
     link.sync()
     sent = [task["data"]["annotate_id"] for task in stand_in.tasks.values()]
-    assert len(stand_in.order()) == 50 <= len(set(sent)) == len(sent) <= 60
+    assert len(stand_in.order()) == 20 <= len(set(sent)) == len(sent) <= 30
     assert link.admin.ok("GET", link.path)["counts"]["items"] == 400

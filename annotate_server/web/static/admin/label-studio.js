@@ -23,11 +23,11 @@ export default async function labelStudioView({ project, path, signal }) {
     const now = await api.get(`${path}/label-studio`);
     now.connected ? state.show(now) : redraw();
   }, 2, signal);
-  const page = `${link.url}/projects/${link.studio_project}/data?labeling=1`;
+  const page = `${link.url}/projects/${link.studio_project}/data`;
   const head = pageHead(
     "Label Studio",
-    null,
-    h("a.button.primary", { href: page, target: "_blank", rel: "noreferrer" }, "Label there"),
+    link.mode === "steer" && "Press Label All Tasks there to get the tasks in the model's order.",
+    h("a.button.primary", { href: page, target: "_blank", rel: "noreferrer" }, "Open it"),
     button("Sync now", () => api.post(`${path}/label-studio/sync`).then(refresh)),
     button("Disconnect", () => disconnect(path), "danger"),
   );
