@@ -34,8 +34,8 @@ def test_from_a_dropped_file_to_an_export(admin, browse):
     page.get_by_label("Id column", exact=True).select_option("ref")
     expect(page.get_by_label("Use of ref")).to_have_count(0)
     page.get_by_label("Label column", exact=True).select_option("topic")
-    expect(page.get_by_label("Classes")).to_have_value("food\nsport")
-    page.get_by_label("Classes").fill("sport, food")
+    expect(page.get_by_label("Classes", exact=True)).to_have_value("food\nsport")
+    page.get_by_label("Classes", exact=True).fill("sport, food")
     page.get_by_label("Use of desk").select_option("shown")
     page.get_by_label("Use of junk").select_option("left out")
     with page.expect_response("**/imports") as upload:
