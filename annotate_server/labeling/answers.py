@@ -61,7 +61,9 @@ class Rules:
             return before._replace(class_ids=None, skipped=skipped, lead=None, turn=None)
         winner, lead = next(iter(ballot)), None
         if len(set(ballot.values())) > 1:
-            odds = self.scale.weigh(ballot, self.people)
+            # Whoever overruled a label had seen it, so theirs is no vote like the others. Heads are counted.
+            scale, people = (Scale(self.scale.choices), {}) if before.overruled else (self.scale, self.people)
+            odds = scale.weigh(ballot, people)
             best, second, *_ = sorted(odds.values(), reverse=True)
             winner = next(user for user, value in ballot.items() if odds[value] > best - _NO_LEAD)
             lead = round(best - second, 2)

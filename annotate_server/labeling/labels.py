@@ -145,9 +145,10 @@ def _answer(
     old = before or Answer(latest.position, None, key, latest.source, latest.pick, latest.drawn_from, False)
     # After an undo the item needs a new turn, since the user has passed its old one.
     turn = None if latest.action == "undo" else old.turn
-    new = rules.answer(old._replace(pick=latest.pick, drawn_from=latest.drawn_from, turn=turn), votes)
+    now = old._replace(pick=latest.pick, drawn_from=latest.drawn_from, turn=turn)
+    new = rules.answer(now._replace(overruled=old.overruled or sought), votes)
     if old.class_ids is None or new.class_ids == old.class_ids:
-        return new
+        return new._replace(overruled=old.overruled)
     return new._replace(overruled=sought and new.class_ids is not None)
 
 

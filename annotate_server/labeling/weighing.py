@@ -49,8 +49,10 @@ def weigh(services: Services, plan: Plan, _part: int) -> str:
 def _evidence(
     rules: Rules, given: dict[int, Answer], votes: dict[int, dict[int, labels.Vote]]
 ) -> tuple[list[dict[int, str]], list[str | None]]:
-    """A lone vote that a reviewer judged is left out: it was looked at because it seemed wrong."""
-    ballots = {at: rules.ballot(each) for at, each in votes.items()}
+    """A lone vote that was judged or overruled is left out: it was looked at because it seemed wrong."""
+    ballots = {
+        at: rules.ballot(each) for at, each in votes.items() if given[at].decided or not given[at].overruled
+    }
     telling = [given[at] for at, ballot in ballots.items() if len(ballot) > (0 if given[at].gold else 1)]
     truths = [rules.value(each.class_ids or ()) if each.decided else None for each in telling]
     return [ballots[each.position] for each in telling], truths

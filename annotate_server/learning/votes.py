@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from annotate_server.learning import agreement
 from annotate_server.learning.features import Floats, Integers
 
 Ballot = Mapping[int, str]
@@ -63,6 +64,11 @@ def learn(
 
     Cost: up to 100 rounds, each linear in the votes times the values that an item may have.
     """
+    # Without agreement beyond chance, as where second votes are all corrections, only what is known can judge.
+    alpha = agreement.alpha(ballot.values() for ballot in ballots)
+    if alpha and alpha.value <= 0:
+        ballots = [ballot for ballot, truth in zip(ballots, truths, strict=True) if truth is not None]
+        truths = [truth for truth in truths if truth is not None]
     people = sorted({person for ballot in ballots for person in ballot})
     # When two people differ and nobody else has a say, nothing tells which of them is right.
     if len(people) < (3 if all(truth is None for truth in truths) else 1):
@@ -140,7 +146,7 @@ class _Fit:
 
     def _sums(self, values: Integers, weights: Floats) -> Floats:
         cells = self._person * self._shape[1] + values
-        return np.bincount(cells, weights, math.prod(self._shape)).reshape(self._shape)
+        return np.bincount(cells, weights, math.prod(self._shape)).astype(float).reshape(self._shape)
 
     def _normalized(self, weights: Floats) -> Floats:
         return weights / np.add.reduceat(weights, self._starts)[self._item]

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.pages import Desk, card, confirm, labels, press, saving, visit
+from tests.browser.pages import Desk, actions, card, confirm, labels, press, saving, visit
 from tests.running import Client, texts, wait_for
 from tests.teams.crowds import decide, figures, queue, send
 
@@ -100,3 +100,12 @@ def test_an_admin_makes_a_reviewer_and_rotates_and_revokes_their_token(quiet, br
     press(page, f"Revoke the API token of {user.name}")
     confirm(page, "Revoke")
     assert new.get("/session").status_code == 401
+
+
+def test_a_correction_can_still_turn_a_label_into_a_skip(quiet, browse):
+    project = quiet.project(texts(6)[0])
+    page = browse(quiet.user(), f"{project}/label")
+    item = Desk(page).press("1")
+    page.locator(".recent button").click()
+    assert Desk(page).press("ArrowRight") == item
+    wait_for(lambda: actions(quiet, project, item) == ["sport", "undo", "skip"])

@@ -118,6 +118,25 @@ def test_labels_that_are_set_aside_stop_counting_and_can_be_brought_back(idle_se
     assert admin.put(f"{project}/set-aside/999999").status_code == 404
 
 
+@pytest.mark.parametrize("searched", [False, True])
+def test_weighing_never_takes_back_an_admins_corrections(idle_server, admin, searched):
+    (new, truth), team = texts(60), [admin.user() for _ in range(2)]
+    project, ids, wrong = (
+        admin.project(new),
+        list(truth),
+        {item: OTHER[label] for item, label in truth.items()},
+    )
+    for client, own in zip(team, (ids[:10], ids[10:20]), strict=True):
+        client.label(project, own, wrong)
+        # Labels that agree would make the admin look like the one who is always wrong.
+        client.label(project, ids[20:] * searched, truth)
+    run(idle_server, project, "weigh")
+    sent = [{"item": item, "label": truth[item], "searched": searched} for item in ids[:20]]
+    admin.ok("POST", f"{project}/labels", labels=sent)
+    assert run(idle_server, project, "weigh")
+    assert answers(admin, project).items() <= truth.items()
+
+
 def test_merging_two_classes_ends_the_disputes_between_them(idle_server, admin):
     project = admin.project(texts(1)[0], ["sport", "food", "meals"])
     send(admin, project, "t0", "food")

@@ -40,6 +40,7 @@ function tile({ name: title, archived, classes, counts, learning }, isAdmin) {
     h(
       "div.row",
       !archived && h("a.button", { href: projectLink(title, "label") }, "Label"),
+      session.user.role === "reviewer" && h("a.button", { href: projectLink(title, "review") }, "Review"),
       isAdmin && h("a.button", { href: projectLink(title, "dashboard") }, "Dashboard"),
     ),
   );

@@ -1,5 +1,6 @@
 // The review queue: one key settles a case.
 
+import { guidance } from "../annotator/sidebar.js";
 import { classPicker } from "../components/class-picker.js";
 import { button, checkbox, field, option, select } from "../components/controls.js";
 import { itemView } from "../components/item.js";
@@ -28,15 +29,9 @@ export default async function reviewView({ project, path, query, signal }) {
   const commands = [
     { title: "Undo", key: "ArrowLeft", cap: "←", can: () => docket.done.length, run: () => docket.undo() },
     { title: "Later", key: "ArrowRight", cap: "→", can: () => docket.current, run: () => docket.putOff() },
+    { title: "Keep", key: "Enter", cap: "↵", can: () => open()?.label, run: () => choose(docket.current.label) },
     {
-      title: "Keep the label",
-      key: "Enter",
-      cap: "↵",
-      can: () => open()?.label,
-      run: () => choose(docket.current.label),
-    },
-    {
-      title: "Dismiss the flag",
+      title: "Dismiss flag",
       key: "!",
       cap: "!",
       can: () => open()?.reasons?.includes("flag"),
@@ -53,6 +48,7 @@ export default async function reviewView({ project, path, query, signal }) {
   const choices = [["", "All that is in doubt"], ...Object.keys(REASONS).map((each) => [each, REASONS[each][1]])];
   const onchange = () => go(projectLink(project.name, "review", filter.value && { reason: filter.value }));
   const filter = select(choices, docket.reason ?? "", { onchange });
+  const guide = guidance(project);
   let offered;
 
   function drawSheet(shown, hasPutOff) {
@@ -67,7 +63,9 @@ export default async function reviewView({ project, path, query, signal }) {
 
   function drawSearch({ state, error }, when) {
     const order = () => api.post(`${path}/reviews/checks`).then(() => docket.refresh());
-    const said = { never: "Nobody has looked yet.", running: "Looking…", done: `Last looked ${when}.` }[state];
+    const said = { never: "The labels have not been checked yet.", running: "Looking…", done: `Last looked ${when}.` }[
+      state
+    ];
     return [
       state === "failed" ? notice(error, "bad") : h("p.muted", { role: "status" }, said),
       button("Look for wrong labels", order, "small", { disabled: state === "running" || project.archived }),
@@ -123,6 +121,7 @@ export default async function reviewView({ project, path, query, signal }) {
       { "aria-label": "About the case" },
       opinions,
       card("Queue", field("Show", filter), !project.multi_label && search),
+      guide.length > 0 && card("Guidelines", guide),
     ),
   );
 }
