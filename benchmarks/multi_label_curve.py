@@ -5,6 +5,7 @@ The file needs the columns `id`, `text` and `label`. Its own labels stand in for
 """
 
 import argparse
+import time
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from annotate_server.files.reading import ReadOptions, Record, open_table
+from annotate_server.labeling import projects, training
+from annotate_server.labeling.plan import Plan
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.names import NO_CLASS
 from tests.running import Client, Server, wait_for
@@ -52,7 +55,19 @@ def on_test(admin: Client, project: str, test: list[Record], names: list[str]) -
     ]
 
 
-def run(admin: Client, pool: list[Record], test: list[Record], labels: int) -> None:
+def retrain_seconds(server: Server, project: str) -> float:
+    """The CPU time of a worker's retrain with its estimates, repeated in this process."""
+    stored = projects.named(server.services, project.removeprefix("/projects/"))
+    assert stored
+    with server.services.database.read() as connection:
+        plan = Plan.load(connection, stored.id)
+    started = time.process_time()
+    training.learn(server.services, plan)
+    return time.process_time() - started
+
+
+def run(server: Server, pool: list[Record], test: list[Record], labels: int) -> None:
+    admin = server.admin
     names = sorted({name for record in pool + test for name in classes_of(record)})
     items = [{"id": record.id, "data": record.data} for record in pool]
     project = admin.project(items, names, multi_label=True, model="auto", strategy="auto", batch_size=BATCH)
@@ -76,6 +91,7 @@ def run(admin: Client, pool: list[Record], test: list[Record], labels: int) -> N
             )
             print(f"| {done:,} | {found['audit_size']} | {' | '.join(cells)} |", flush=True)
     print(f"Encoder: {learning['encoder']['state']}. {found['summary']}")
+    print(f"A retrain at {labels:,} labels takes {retrain_seconds(server, project):.1f} s of CPU time.")
 
 
 def main() -> None:
@@ -89,7 +105,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         server = Server(Path(folder), encoder="default")
         try:
-            run(server.start().admin, records[: given.pool], records[given.pool :], given.labels)
+            run(server.start(), records[: given.pool], records[given.pool :], given.labels)
         finally:
             server.stop()
 
