@@ -61,16 +61,16 @@ class ImageFiles:
     def by_table(self, name: PurePosixPath, table: Source, options: ReadOptions) -> Source | None:
         """The table's rows with their images, then the images that it leaves out. None if it names no image."""
         head = list(islice(table.lines, _ROWS_INSPECTED))
+        names, wanted = table.names, fold("id" if options.id_column is None else options.id_column)
+        id_ = next((at for at, each in enumerate(names) if fold(each) == wanted), None)
         for by_stem in False, True:
             index = self._index(name, by_stem)
-            if positions := _naming(head, index, by_stem):
+            if positions := _naming(head, index, by_stem, id_):
                 break
         else:
             return None
         table.lines = chain(head, table.lines)
         self._report.note(f"The rows of {name.name!r} name the images.")
-        names, wanted = table.names, fold("id" if options.id_column is None else options.id_column)
-        id_ = next((at for at, each in enumerate(names) if fold(each) == wanted), None)
         targets = positions
         if len(positions) == 1 and wanted and id_ in (None, positions[0]):
             # The files' names are the ids, so the images need a column of their own.
@@ -151,14 +151,25 @@ def _key(cell: Value) -> str:
     return unicodedata.normalize("NFC", as_text(cell)).replace("\\", "/").removeprefix("./")
 
 
-def _naming(head: Sequence[Line], index: dict[str, Member], by_stem: bool) -> list[int]:
-    """The columns that name images. Labels such as 1 and 2 can look like stems, so only the best of those counts."""
-    hits: dict[int, set[str]] = {}
-    for _, cells in head:
+def _naming(head: Sequence[Line], index: dict[str, Member], by_stem: bool, id_: int | None) -> list[int]:
+    """The columns that name images. Of those that name the same ones, the first that is not the id."""
+    hits: dict[int, dict[int, PurePosixPath]] = {}
+    filled = Counter(at for _, cells in head for at, cell in enumerate(cells) if cell is not None)
+    for number, cells in head:
         for at, key in enumerate(map(_key, cells)):
             if key in index:
-                hits.setdefault(at, set()).add(key)
-    if by_stem and hits:
-        best = max(sorted(hits), key=lambda at: len(hits[at]))
-        return [best] if 2 * len(hits[best]) > len(head) else []
-    return sorted(hits)
+                hits.setdefault(at, {})[number] = index[key].name
+    if not hits:
+        return []
+    ranked = sorted(hits, key=lambda at: (-len({*hits[at].values()}), at == id_, at))
+    if by_stem:  # labels such as 1 and 2 can look like names without an extension
+        return ranked[:1] if 2 * len({*hits[ranked[0]].values()}) > len(head) else []
+    chosen = ranked[:1]
+    for at in ranked[1:]:
+        if (
+            id_ not in (at, ranked[0])
+            and 2 * len(hits[at]) > filled[at]
+            and all(hits[at] != hits[each] for each in chosen)
+        ):
+            chosen.append(at)
+    return sorted(chosen)

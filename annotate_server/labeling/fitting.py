@@ -51,13 +51,9 @@ class Fit:
         self.sample = table.sample()
         self.kinds = self._choose_kinds(kinds, fixed)
         rows = [dict(zip(self._names, each.data.values(), strict=True)) for each in self.sample]
-        self._attachments = Attachments(
-            with_new(learned, self.kinds, rows), services.gallery(project), table.images
-        )
-        for chunk in self.chunks() if self._attachments else ():
-            for record in chunk:
-                self._attachments.settled(record.id, record.data)
-                self._attachments.new.clear()
+        expected = with_new(learned, self.kinds, rows)
+        if attachments := Attachments(expected, services.gallery(project), table.images):
+            self._check_attachments(attachments, are_new=not fixed)
         if fixed:
             self._compare_columns(fixed)
             self._check_ids(services, project)
@@ -116,6 +112,15 @@ class Fit:
             self._table.report.note(f"These columns are new to the project: {listed(new)}.")
         if missing := [name for name in fixed if name not in ours]:
             self._table.report.note(f"The file lacks these columns of the project: {listed(missing)}.")
+
+    def _check_attachments(self, attachments: Attachments, are_new: bool) -> None:
+        try:
+            for record in (record for chunk in self.chunks() for record in chunk):
+                attachments.settled(record.id, record.data)
+                attachments.new.clear()
+        except InvalidInput as error:
+            remedy = " If the column is not to be learned from, give it the kind shown." * are_new
+            raise type(error)(f"{error}{remedy}") from None
 
     def _check_ids(self, services: Services, project: Project) -> None:
         for chunk in self.chunks():

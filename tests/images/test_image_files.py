@@ -64,6 +64,12 @@ def test_a_table_names_the_files(read, name, table, ids):
     assert records == list(zip([*ids, "2.png"], data, ["a", "b", None], strict=True))
 
 
+def test_only_columns_of_different_images_become_images(read):
+    table = "id,front,back,note\n0.png,images/0.png,1.png,2.png\n1.png,images/1.png,2.png,ok\n2.png,images/2.png,,ok\n"
+    first = read({**THREE, "set/labels.csv": table})[0][0]
+    assert first == ("0.png", {"front": reference(png(0)), "back": reference(png(1)), "note": "2.png"}, None)
+
+
 def test_what_is_left_out_is_counted_and_named(read):
     table = "file,size,label\n0.png,4,a\ngone.png,5,a\nbad.png,6,b\n/etc/hostname,7,b\n"
     records, report = read({"0.png": png(0), "bad.png": SVG, "labels.csv": table})

@@ -21,6 +21,7 @@ def test_our_images_go_as_signed_links_that_end_with_the_connection(idle_server,
     project = admin.project([{"id": each["id"], "data": {**each["data"], "v": [1, 2]}} for each in items(2)])
     link = Linked(idle_server, stand_in, url=stand_in.url, project=project.rpartition("/")[2])
     link.sync()
+    link.sync()  # the first one sends the tasks, and this one starts to follow their changes
     assert '<Image name="text" value="$photo"' in stand_in.project["label_config"]
     first, second = (task["data"] for task in stand_in.tasks.values())
     assert set(first) == {"annotate_id", "photo"}
