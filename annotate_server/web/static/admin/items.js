@@ -23,7 +23,6 @@ export default async function itemsView({ project, path, query, signal }) {
   const among = (key, options) =>
     select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
   const classes = project.multi_label ? [...project.classes, ["[]", "No class"]] : project.classes;
-  const classes = project.multi_label ? [...project.classes, ["[]", "No class"]] : project.classes;
   const filters = h(
     "form.filters",
     { role: "search", onsubmit: search },

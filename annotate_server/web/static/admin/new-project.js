@@ -74,7 +74,6 @@ export default function newProjectView({ signal }) {
           field("Guidelines", guidelines, "Optional. Annotators see them beside every item."),
         ),
         option("An item may have several classes, or none", several, "This can't be changed later."),
-        option("An item may have several classes, or none", several, "This can't be changed later."),
       ),
       h("div.row.end", submit("Create the project")),
     ),

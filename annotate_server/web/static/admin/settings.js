@@ -102,13 +102,13 @@ function goal(project) {
     title: "Goal",
     content: h(
       "div.columns.pairs",
-      !project.multi_label && !project.multi_label && field("Tune predictions for", measure, "The measure that matters most to you."),
+      !project.multi_label && field("Tune predictions for", measure, "The measure that matters most to you."),
       field(
         "Positive class",
         positive,
         project.multi_label
           ? "The class that the target is about. Automatic is the average."
-          : project.multi_label ? "The class that the target is about. Automatic is the average." : "Automatic is the rarer of two classes, or the average over more.",
+          : "Automatic is the rarer of two classes, or the average over more.",
       ),
       field("Target measure", targetMeasure),
       field("Target, in percent", target, "The dashboard tells you when it is proven. Leave it empty for none."),

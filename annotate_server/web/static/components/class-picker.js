@@ -3,7 +3,6 @@
 import { fill, h, name, newId } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { classSetPicker } from "./class-set-picker.js";
-import { classSetPicker } from "./class-set-picker.js";
 
 const DIGITS = [..."1234567890"];
 const DOUBLE_CLICK_MS = 300;
@@ -20,9 +19,6 @@ export function classPicker(project, choose) {
     return classSetPicker(project.classes, descriptions, choose, keys, (typed) =>
       matching(project.classes, descriptions, typed),
     );
-  }
-  if (project.multi_label) {
-    return classSetPicker(project.classes, descriptions, choose, keys, (typed) => matching(project.classes, descriptions, typed));
   }
   return (keys ? byKey : byTyping)(project.classes, descriptions, choose, keys);
 }

@@ -16,7 +16,6 @@ import { failures, health } from "./health.js";
 import { labelStudio } from "./link.js";
 import { members } from "./members.js";
 import { pooled } from "./pooled.js";
-import { pooled } from "./pooled.js";
 
 // Each line is a row of the page. A panel takes `{ path, signal, refresh }` and returns an element with
 // `show(state)`, where `state` holds `project`, `health`, `link` and each of SOURCES. An empty panel is hidden.
