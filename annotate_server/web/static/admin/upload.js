@@ -14,7 +14,6 @@ export class Upload {
   preview = null;
   #options;
   #sets = {};
-  #sets = {};
   #kinds;
   #asked;
   #chosen = h("span");
@@ -48,12 +47,6 @@ export class Upload {
     fill(this.#chosen, h("strong", "Drop a file here"), " or choose one");
     [this.#outcome, this.#columns].forEach((each) => fill(each));
     this.#reading.reset();
-  }
-
-  /** Whether a label in the file is a set of classes, as it is for a multi-label project. */
-  readSets(isOn) {
-    this.#sets = { multi_label: isOn || null };
-    if (this.file) this.#look();
   }
 
   /** Whether a label in the file is a set of classes, as it is for a multi-label project. */
