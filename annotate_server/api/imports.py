@@ -48,7 +48,6 @@ class ReadOptions(Schema):
     skip_columns = fields.List(Text())
     skip_rows = fields.List(fields.Integer(validate=validate.Range(1)))
     multi_label = fields.Boolean(metadata={"description": "For a preview. An import follows its project."})
-    multi_label = fields.Boolean(metadata={"description": "For a preview. An import follows its project."})
 
 
 class ImportOptions(ReadOptions):
