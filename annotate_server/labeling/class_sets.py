@@ -40,5 +40,5 @@ def matcher(wanted: str, known: Classes) -> Callable[[Sequence[int]], bool]:
 def ids_by_item(predicted: Mask, class_ids: Sequence[int]) -> np.ndarray:
     """A tuple of class ids for each item. Equal sets share one, which keeps a shard's scores small."""
     sets, which = np.unique(predicted, axis=0, return_inverse=True)
-    tuples = (tuple(class_ids[at] for at in np.flatnonzero(row)) for row in sets)
+    tuples = (tuple(class_ids[at] for at in np.flatnonzero(row).tolist()) for row in sets)
     return np.fromiter(tuples, object, len(sets))[which.ravel()]

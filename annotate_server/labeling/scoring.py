@@ -55,7 +55,8 @@ def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, p
         features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
         priorities[:] = latest.learned.picker.score(features)
     if project.multi_label:
-        confidences = confidence(predicted, probabilities).astype(np.float32)
-        return Scores(class_sets.ids_by_item(predicted, served.class_ids), confidences, priorities)
+        chosen = predicted.astype(bool)
+        confidences = confidence(chosen, probabilities).astype(np.float32)
+        return Scores(class_sets.ids_by_item(chosen, served.class_ids), confidences, priorities)
     confidences = probabilities[np.arange(len(positions)), predicted].astype(np.float32)
     return Scores(np.array(served.class_ids, np.int32)[predicted], confidences, priorities)

@@ -52,7 +52,8 @@ class SharedBlend:
                 member.fit(views, targets)
         self.weights = {member.name: float(weight) for member, weight in zip(members, weights, strict=True)}
         self.checks = len(checks)
-        self.calibration = Calibration(np.tensordot(weights, scores, 1), data.y[checks], data.y)
+        y = data.y.astype(bool)
+        self.calibration = Calibration(np.tensordot(weights, scores, 1), y[checks], y)
         return self
 
     def predict_proba(self, features: Features) -> Floats:

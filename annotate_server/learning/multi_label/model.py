@@ -28,7 +28,7 @@ class MultiLabelModel:
     def fit(self, data: TrainingSet) -> Self:
         y = data.y.astype(bool)
         self.scorer.fit(data)
-        self.seen = y.any(axis=0)
+        self.seen = y.sum(axis=0) > 0
         self.thresholds = thresholds(self.scorer.predict_proba(data.pool.sample(POOL_READ)))
         self.never_empty = bool(np.mean(~y.any(axis=1)) < SELDOM_EMPTY)
         return self
@@ -91,4 +91,5 @@ class _PerClass:
 
 
 def _varies(y: Mask) -> Mask:
-    return y.any(axis=0) & ~y.all(axis=0)
+    counts = y.sum(axis=0)
+    return (counts > 0) & (counts < len(y))

@@ -100,7 +100,7 @@ def _report(setup: "Setup", evidence: "Evidence", data: TrainingSet, served: Mul
     whole_sets = Sample(np.ones(len(rows), int), right.astype(int), np.column_stack([sure, sure]), weights)
     return found | {
         "effective_size": round(float(effective_size(weights)), 1),
-        "estimates": estimate(actual, chosen, probabilities, weights, y.any(axis=0)),
+        "estimates": estimate(actual, chosen, probabilities, weights, served.seen),
         "cutoffs": cutoffs.steps(whole_sets, confidence(predicted, on_pool)),
         "correct": report.remembered(data.features.digests[rows] + _codes(actual), right),
     }
