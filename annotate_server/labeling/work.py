@@ -113,7 +113,9 @@ def _due(services: Services, plan: Plan, patient: bool) -> Iterator[Piece]:
     importing = any(kind == "ingest" for kind, _ in plan.owed)
     for piece, goal in plan.owed.items():
         kind, progress = piece[0], plan.of(*piece)
-        pausing = kind in ("train", "weigh") and (importing or (patient and plan.project.changed_at > recently))
+        pausing = kind in ("train", "weigh") and (
+            importing or (patient and plan.project.changed_at > recently)
+        )
         just_failed = progress.error and progress.attempted == goal and progress.ended_at > recently
         # A retrain ends by ranking.
         superseded = kind == "rank" and _is_running(services, plan, ("train", 0))

@@ -54,7 +54,7 @@ class Features:
 
     def mapped(self, key: object, compute: Callable[["Features"], Any]) -> Any:
         """`derived`, for a matrix with a row per item. Rows taken from others reuse their result."""
-        source, steps = self, []
+        source, steps = self, list[Any]()
         while key not in _DERIVED.get(source, ()) and source in _TAKEN_FROM:
             origin, rows = _TAKEN_FROM[source]
             if (parent := origin()) is None:

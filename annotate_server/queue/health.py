@@ -14,7 +14,8 @@ def report_alive(redis: Redis, name: str, busy: bool) -> None:
     """RQ's own list of workers stays empty after Redis has lost it, so we keep one that heals."""
     now = _now(redis)
     with redis.pipeline() as transaction:
-        transaction.zadd(_ALIVE, {name: now}).zadd(_BUSY, {name: now if busy else 0})
+        transaction.zadd(_ALIVE, {name: now})
+        transaction.zadd(_BUSY, {name: now if busy else 0})
         for key in (_ALIVE, _BUSY):
             transaction.zremrangebyscore(key, 0, now - _SILENT_SECONDS)
         transaction.execute()

@@ -1,6 +1,5 @@
-"""The tests that need the extra `images` skip without it, and fail in a run that sets IMAGES_EXTRA."""
+"""The pretrained image encoder."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +9,13 @@ from annotate_server.labeling import projects, shards, training, work
 from annotate_server.labeling.items import NewItem, add_items
 from annotate_server.learning import encoding, image_encoder
 from tests.images.drawing import CLASSES, items, png, url
+from tests.running import missing
 
 
 @pytest.fixture
 def extra():
     if not image_encoder.is_installed():
-        (pytest.fail if os.environ.get("IMAGES_EXTRA") else pytest.skip)(
-            "The extra `images` is not installed."
-        )
+        missing("The extra `images` is not installed.")
 
 
 def learned(server, count):
