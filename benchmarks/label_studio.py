@@ -20,7 +20,9 @@ POOL, TEST, LABELS, BATCH = 3000, 2000, 300, 20
 
 
 def connect(admin: Client, url: str, theirs: int) -> str:
-    made = admin.ok("POST", "/label-studio/links", url=url, studio_project=theirs, token=TOKEN)
+    made = admin.ok(
+        "POST", "/label-studio/links", url=url, studio_project=theirs, token=TOKEN, project=f"p{theirs}"
+    )
     return f"/projects/{made['project']}"
 
 

@@ -33,7 +33,7 @@ def steer(services: Services, project: Project, link: Link, client: Client, sett
         wanted = goal(connection, project)
         left = studio_tasks.still_waiting(connection, project.id, state.head)
     # With another sampling or version, Label Studio ignores the scores and says nothing.
-    needed = {"sampling": SAMPLING, "model_version": scores.VERSION}
+    needed: Json = {"sampling": SAMPLING, "model_version": scores.VERSION}
     needed |= {"show_collab_predictions": True} if project.suggestions else {}
     differs = any(settings[name] != value for name, value in needed.items())
     if wanted != state.goal or differs or len(left) < len(state.head) / 2:
