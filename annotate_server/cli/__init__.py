@@ -14,6 +14,8 @@ COMMANDS = {
     "import": "import_:import_",
     "export": "export:export",
     "label-studio": "label_studio:label_studio",
+    "backup": "backup:backup",
+    "restore": "restore:restore",
     "token": "token:token",
     "simulate": "simulate:simulate",
 }

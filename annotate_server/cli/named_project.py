@@ -10,11 +10,15 @@ from annotate_server.settings import Settings
 from annotate_server.store.projects import Project
 
 
+def find_installation(data_dir: Path | None) -> Services:
+    """As it is, without migrating it."""
+    services = Services.open(Settings.load(data_dir=data_dir))
+    installation.require(services)
+    return services
+
+
 def open_installation(data_dir: Path | None) -> Services:
-    settings = Settings.load(data_dir=data_dir)
-    if not (settings.data_dir / "run").is_dir():
-        raise NotFound(f"No server has run on {settings.data_dir}. Name its folder with --data-dir.")
-    services = Services.open(settings)
+    services = find_installation(data_dir)
     installation.prepare(services)
     return services
 

@@ -45,12 +45,24 @@ def load(services: Services, project: Project, version: int) -> StoredModel:
     """If the file is gone or damaged, the project stops using this version and trains a new one."""
     model = _loaded.get((project.uid, version)) or services.folder(project).load("models", version)
     if model is None:
-        _give_up(services, project, version)
+        with services.database.write() as connection:
+            give_up(connection, project, version)
         raise Unavailable(
             f"The file of model version {version} is missing or damaged. A new model is on its way."
         )
     _remember(project, version, model)
     return model
+
+
+def give_up(connection: Connection, project: Project, version: int) -> None:
+    """The version's file is gone. If the project used it, a new model is trained."""
+    project = projects.get(connection, project.id, lock=True)
+    model_versions.forget_files(connection, project.id, [version])
+    in_use: dict[str, Any] = {
+        name: None for name in ("latest_version", "pinned_version") if getattr(project, name) == version
+    }
+    if in_use:
+        projects.retrain(connection, project, **in_use)
 
 
 def forget_outdated(connection: Connection, locked: Project) -> list[int]:
@@ -76,14 +88,3 @@ def _remember(project: Project, version: int, model: StoredModel) -> None:
         _loaded.move_to_end((project.uid, version))
         if len(_loaded) > _IN_MEMORY:
             _loaded.popitem(last=False)
-
-
-def _give_up(services: Services, project: Project, version: int) -> None:
-    with services.database.write() as connection:
-        project = projects.get(connection, project.id, lock=True)
-        model_versions.forget_files(connection, project.id, [version])
-        in_use: dict[str, Any] = {
-            name: None for name in ("latest_version", "pinned_version") if getattr(project, name) == version
-        }
-        if in_use:
-            projects.retrain(connection, project, **in_use)

@@ -9,6 +9,7 @@ from pathlib import Path
 from annotate_server.errors import Unavailable
 from annotate_server.learning import images
 from annotate_server.learning.image_cells import PREFIX, is_reference
+from annotate_server.store.durable import sync_folder
 
 
 class Gallery:
@@ -25,7 +26,7 @@ class Gallery:
         """Store checked images, each under the cell that refers to it."""
         written = [_write(self._original(cell), content, durable=True) for cell, content in contents]
         for folder in (self._originals, *self._originals.parents[:3]) if written else ():
-            _sync(folder)
+            sync_folder(folder)
 
     def read(self, cell: str) -> bytes:
         try:
@@ -54,7 +55,7 @@ class Gallery:
             with suppress(FileExistsError):
                 path.hardlink_to(draft)  # of two processes, the first one's stays
             draft.unlink()
-            _sync(self._originals)
+            sync_folder(self._originals)
         return path.read_bytes()
 
     def _original(self, cell: str) -> Path:
@@ -74,11 +75,3 @@ def _write(path: Path, content: bytes, durable: bool) -> Path:
         return draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -82,8 +82,17 @@ _UPDATE = update(projects).where(projects.c.id == bindparam("project_id"))
 
 
 def add(connection: Connection, **settings: Any) -> Project:
-    row = {"uid": secrets.token_hex(8), "created_at": time.time(), **settings}
+    row = {"uid": _new_uid(), "created_at": time.time(), **settings}
     return Project(**connection.execute(insert(projects).returning(projects), row).mappings().one())
+
+
+def renew_uids(connection: Connection) -> None:
+    for project_id in connection.scalars(select(projects.c.id)).all():
+        connection.execute(_UPDATE, {"project_id": project_id, "uid": _new_uid()})
+
+
+def _new_uid() -> str:
+    return secrets.token_hex(8)
 
 
 def named(connection: Connection, name: str) -> Project | None:
