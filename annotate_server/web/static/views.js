@@ -25,7 +25,7 @@ export const SERVER_VIEWS = [
   { id: "new", title: "New project", module: "./admin/new-project.js" },
   { id: "label-studio", title: "From Label Studio", module: "./admin/label-studio.js" },
   { id: "people", title: "People", module: "./admin/people.js" },
-  { id: "tokens", title: "Tokens", module: "./team/tokens.js" },
+  { id: "tokens", title: "Tokens", module: "./admin/tokens.js" },
 ];
 
 export const openTo = (views, user) => views.filter(({ roles = ["admin"] }) => roles.includes(user.role));

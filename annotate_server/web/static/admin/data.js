@@ -21,9 +21,10 @@ const STATES = { running: ["Importing", "accent"], done: ["Imported", "good"], f
 
 export default async function dataView({ project, path, query, signal }) {
   const list = live(h("section.card.stack"), (imports) => imports.length > 0 && importList(project, imports));
-  const load = async () => list.show((await api.get(`${path}/imports`)).imports);
+  let imports;
+  const load = async () => list.show((imports = (await api.get(`${path}/imports`)).imports));
   await load();
-  poll(load, 2, signal);
+  poll(() => imports.some((each) => each.state === "running") && load(), 1, signal);
   const exporting = exportCard(path, query);
   const adding = !project.archived && addCard(project, path, load, signal);
   const order = query.has("accuracy") ? [exporting, list, adding] : [list, adding, exporting];

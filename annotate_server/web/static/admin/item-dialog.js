@@ -7,7 +7,7 @@ import { itemView } from "../components/item.js";
 import { badge, table } from "../components/surfaces.js";
 import { api, projectPath } from "../core/api.js";
 import { fill, h, name } from "../core/dom.js";
-import { moment, NONE } from "../core/format.js";
+import { moment, NONE, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { outbox } from "../core/outbox.js";
 
@@ -31,7 +31,7 @@ const COLUMNS = [
   { title: "Who", cell: (entry) => name(entry.user) },
   { title: "What", cell: happened },
   { title: "Picked", cell: (entry) => PICKS[entry.pick] ?? entry.pick },
-  { title: "Took", cell: (entry) => (entry.seconds === null ? NONE : `${entry.seconds.toFixed(1)} s`), kind: "number" },
+  { title: "Took", cell: (entry) => seconds(entry.seconds), kind: "number" },
 ];
 
 function happened({ action, label, comment }) {
@@ -80,7 +80,7 @@ export async function openItem(project, item, onLabel) {
   try {
     await outbox.send();
     const { history } = await api.get(`${projectPath(project.name)}/history`, { item: item.id });
-    fill(log, history.length ? table("History", COLUMNS, history) : h("p.muted", "Nobody has answered this item yet."));
+    fill(log, history.length ? table("History", COLUMNS, history) : h("p.muted", "Nobody has labeled this item yet."));
   } catch (error) {
     fill(log, h("p.muted", error.message));
   }

@@ -10,29 +10,36 @@ import { go, projectLink, redraw } from "../core/links.js";
 import { poll } from "../core/polling.js";
 import { linkState } from "./dashboard/link.js";
 
-const MODES = [["steer", "Choose the next tasks"], ["suggest", "Only suggest labels"]];
+const MODES = [
+  ["steer", "Choose the next tasks"],
+  ["suggest", "Only suggest labels"],
+];
 
 export default async function labelStudioView({ project, path, signal }) {
   const link = project && (await api.get(`${path}/label-studio`));
   if (!link?.connected) {
     const intro = "Your team labels in Label Studio and gets the most useful task next. The estimates stay here.";
-    return h("div.stack", pageHead("Label Studio", intro), card("Connect", connectForm(project)));
+    return h("div.stack.slim", pageHead("Label Studio", intro), card("Connect", connectForm(project)));
   }
   const state = live(h("div.stack"), linkState).show(link);
-  const refresh = poll(async () => {
-    const now = await api.get(`${path}/label-studio`);
-    now.connected ? state.show(now) : redraw();
-  }, 2, signal);
+  const refresh = poll(
+    async () => {
+      const now = await api.get(`${path}/label-studio`);
+      now.connected ? state.show(now) : redraw();
+    },
+    2,
+    signal,
+  );
   const page = `${link.url}/projects/${link.studio_project}/data`;
   const head = pageHead(
     "Label Studio",
     link.mode === "steer" && "Press Label All Tasks there to get the tasks in the model's order.",
-    h("a.button.primary", { href: page, target: "_blank", rel: "noreferrer" }, "Open it"),
+    h("a.button.primary", { href: page, target: "_blank", rel: "noreferrer" }, "Open Label Studio"),
     button("Sync now", () => api.post(`${path}/label-studio/sync`).then(refresh)),
     button("Disconnect", () => disconnect(path), "danger"),
   );
   const renewal = h("details", h("summary", "Replace the token"), connectForm(project, link));
-  return h("div.stack", head, card("Link", state, renewal));
+  return h("div.stack.slim", head, card("Link", state, renewal));
 }
 
 function connectForm(project, link) {
@@ -62,7 +69,11 @@ function connectForm(project, link) {
   );
   return form(
     connect,
-    field("Address", url, project && !link ? `${example} With only the host, a project is made there from this one.` : example),
+    field(
+      "Address",
+      url,
+      project && !link ? `${example} With only the host, a project is made there from this one.` : example,
+    ),
     field("Token", token, "From Account & Settings in Label Studio. It is never shown again."),
     !link && [field("What this server does", mode), h("details", h("summary", "More options"), more)],
     h("div.row", submit(link ? "Replace" : "Connect")),
@@ -73,7 +84,10 @@ function disconnect(path) {
   const force = checkbox(false);
   ask({
     title: "Disconnect Label Studio?",
-    content: [h("p", "Its settings are put back, and every label is kept on both sides."), option("Even if it can't be reached", force)],
+    content: [
+      h("p", "Its settings are put back, and every label is kept on both sides."),
+      option("Even if it can't be reached", force),
+    ],
     confirm: "Disconnect",
     danger: true,
     async action() {

@@ -1,10 +1,11 @@
 // Inviting people, and ending their access.
 
 import { button, field, form, input, select, submit } from "../components/controls.js";
-import { ask, openDialog } from "../components/dialog.js";
+import { ask } from "../components/dialog.js";
+import { showSecret } from "../components/secret.js";
 import { card, pageHead, status, table } from "../components/surfaces.js";
 import { api, session } from "../core/api.js";
-import { fill, h, live, name } from "../core/dom.js";
+import { h, live, name } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { signInLink } from "../core/links.js";
 
@@ -56,7 +57,7 @@ export default async function peopleView() {
 
   const actions = (user) => [
     user.name !== session.user.name &&
-      button("Change…", () => changeRole(user), "small", { "aria-label": `Change what ${user.name} may do` }),
+      button("Change role", () => changeRole(user), "small", { "aria-label": `Change role of ${user.name}` }),
     button("New link", () => invite(user), "small", { "aria-label": `New link for ${user.name}` }),
     user.active &&
       user.name !== session.user.name &&
@@ -74,7 +75,7 @@ export default async function peopleView() {
   return [
     pageHead(
       "People",
-      "Annotators can label every project that lists no members. Reviewers also settle doubts. Admins can do everything.",
+      "Annotators can label every project that lists no members. Reviewers also settle flags and disagreements. Admins can do everything.",
     ),
     card(
       "Invite someone",
@@ -85,29 +86,16 @@ export default async function peopleView() {
 }
 
 function showLink(user, { token, expires_at }) {
-  const link = input({ value: signInLink(token), readonly: true, onfocus: () => link.select() });
-  const copied = h("span.muted", { role: "status" });
-  async function copy() {
-    link.select();
-    // The clipboard's API exists only on HTTPS and on localhost.
-    if (navigator.clipboard) await navigator.clipboard.writeText(link.value);
-    else document.execCommand("copy");
-    fill(copied, "Copied.");
-  }
-  openDialog(
-    ["Send this link to ", name(user.name)],
-    field(
-      "Sign-in link",
-      link,
-      `Whoever has it can sign in under this name, until ${moment(expires_at)}. It is shown only now.`,
-    ),
-    LOOPBACK.test(location.hostname) &&
-      h(
-        "p.hint",
-        "This address works only on this machine. For others, start the server with ",
-        h("code", "--host"),
-        " and open this page at the address that they use.",
-      ),
-    h("div.row.end", copied, button("Copy the link", copy, "primary")),
-  );
+  const forOthers = [
+    "For others, start the server with ",
+    h("code", "--host"),
+    " and open this page at the address that they use.",
+  ];
+  showSecret({
+    title: ["Send this link to ", name(user.name)],
+    label: "Sign-in link",
+    value: signInLink(token),
+    hint: `Whoever has it can sign in under this name, until ${moment(expires_at)}.`,
+    note: LOOPBACK.test(location.hostname) && h("p.hint", "This address works only on this machine. ", forOthers),
+  });
 }

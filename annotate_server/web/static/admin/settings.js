@@ -1,10 +1,10 @@
 // A project's settings, and its end.
 
-import { button, checkbox, field, form, input, option, select, submit, textarea } from "../components/controls.js";
+import { button, checkbox, field, input, option, select, textarea } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
 import { measureOptions } from "../components/estimates.js";
+import { inPercent, numeric, settingsCard, shareIn, tidy } from "../components/settings-card.js";
 import { card, pageHead } from "../components/surfaces.js";
-import { toast } from "../components/toast.js";
 import { api } from "../core/api.js";
 import { h, name } from "../core/dom.js";
 import { count } from "../core/format.js";
@@ -13,30 +13,14 @@ import { go, redraw } from "../core/links.js";
 export default async function settingsView({ project, path }) {
   const [methods, { users }] = await Promise.all([api.get("methods"), api.get("users")]);
 
-  // Only what was edited is sent, so two admins don't overwrite each other's other settings.
-  function section({ title, content, read }) {
-    let saved = read();
-    async function save() {
-      const now = read();
-      const edited = Object.entries(now).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key]));
-      await api.patch(path, Object.fromEntries(edited));
-      saved = now;
-      toast("The settings are saved.");
-    }
-    return card(title, form(save, content, h("div.row.end", submit("Save"))));
-  }
-
   const sections = [annotating(project), learning(project, methods), goal(project), members(project, users)];
   return h(
     "div.stack.slim",
     pageHead("Settings", "Changes take effect at once, and keep every label."),
-    sections.map(section),
+    sections.map((each) => settingsCard(path, each)),
     ending(project, path),
   );
 }
-
-const numeric = (value, min, max, more) => input({ type: "number", value, min, max, required: true, ...more });
-const tidy = (value) => Number(value.toPrecision(10));
 
 function annotating(project) {
   const guidelines = textarea({ value: project.guidelines, rows: 6, maxlength: 100_000 });
@@ -80,13 +64,13 @@ function method(label, choices, chosen) {
 function learning(project, methods) {
   const [model, modelField] = method("Model", methods.models, project.model);
   const [strategy, strategyField] = method("Strategy", methods.strategies, project.strategy);
-  const share = numeric(tidy(project.random_share * 100), 0, 100, { step: "any" });
+  const share = inPercent(project.random_share, 100);
   const hint =
     "Random picks form the audit sample. More narrow the estimates sooner; fewer teach the model faster. At 0 there are no estimates.";
   return {
     title: "Learning",
     content: [h("div.columns.narrow", modelField, strategyField), field("Random share, in percent", share, hint)],
-    read: () => ({ model: model.value, strategy: strategy.value, random_share: tidy(share.valueAsNumber / 100) }),
+    read: () => ({ model: model.value, strategy: strategy.value, random_share: shareIn(share) }),
   };
 }
 
@@ -116,7 +100,7 @@ function goal(project) {
     read: () => ({
       measure: measure.value || null,
       positive_class: positive.value || null,
-      target: target.value ? { measure: targetMeasure.value, value: tidy(target.valueAsNumber / 100) } : null,
+      target: target.value ? { measure: targetMeasure.value, value: shareIn(target) } : null,
     }),
   };
 }
@@ -130,7 +114,7 @@ function members(project, users) {
     content: [
       h(
         "p.muted",
-        "With nobody checked, every annotator can open this project. ",
+        "With nobody checked, every annotator and reviewer can open this project. ",
         h("a", { href: "#/people" }, "Invite people"),
       ),
       h(

@@ -86,8 +86,8 @@ export class Desk {
   }
 
   /** The same person's other tabs hold the same leases, so what is answered there is done here too. */
-  #follow({ user, project, label: { item: id, action, label = null } }) {
-    if (user !== session.user.name || project !== this.project.name || action === "flag") return;
+  #follow({ user, project, label: { item: id, action, label = null }, isDecision }) {
+    if (isDecision || user !== session.user.name || project !== this.project.name || action === "flag") return;
     const item = [...this.supply.items, ...this.recent.map((entry) => entry.item)].find((each) => each.id === id);
     if (action === "undo") {
       this.recent = this.recent.filter((entry) => entry.item !== item);
@@ -99,8 +99,8 @@ export class Desk {
   }
 
   /** A refused answer is not listed as given. Its item is still leased, so it comes round again. */
-  #forget({ project, label: { item: id, label } }) {
-    if (project !== this.project.name) return;
+  #forget({ project, label: { item: id, label }, isDecision }) {
+    if (isDecision || project !== this.project.name) return;
     const isIt = (entry) => entry.item.id === id && JSON.stringify(entry.label) === JSON.stringify(label);
     this.recent = this.recent.map((entry) => (isIt(entry) ? entry.before : entry)).filter(Boolean);
     this.#changed();

@@ -1,13 +1,14 @@
 // The labeling page.
 
 import { classPicker } from "../components/class-picker.js";
+import { commandBar } from "../components/commands.js";
 import { button } from "../components/controls.js";
 import { fetchAhead } from "../components/image.js";
-import { itemView } from "../components/item.js";
+import { emptySheet, itemSheet, sheetOf } from "../components/sheet.js";
 import { badge, progress } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
 import { api } from "../core/api.js";
-import { fill, h, live, name } from "../core/dom.js";
+import { fill, h, live } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { outbox } from "../core/outbox.js";
 import { poll } from "../core/polling.js";
@@ -20,19 +21,24 @@ export default async function labelView({ project, path, signal }) {
   const desk = new Desk(project, update, signal);
   const choose = (label) => desk.item && desk.answer(label);
   const side = sidebar(desk);
-  const actions = commands(desk, (event) => desk.item && (picker.press(event) || scroll(sheet, event)), signal);
+  const actions = commandBar(commands(desk), otherKey, signal);
   const tally = live(h("div.tally"), drawTally);
-  const sheet = live(h("section.card.sheet", { tabindex: 0, "aria-label": "Item", "aria-live": "polite" }), drawSheet);
+  const sheet = itemSheet(drawSheet);
   const answers = h("div.answers");
   let picker, pickerFor, offered;
 
-  function drawSheet(id, isCorrection, reason) {
-    if (reason) return h("div.empty", h("h2", reason[0]), h("p.muted", reason[1]));
+  function otherKey(event) {
+    if (event.key === "Escape") desk.correct(null);
+    return desk.item && (picker.press(event) || sheet.press(event));
+  }
+
+  function drawSheet(_id, isCorrection, reason) {
+    if (reason) return emptySheet(...reason);
     const correction = isCorrection && [
       badge("Correcting", "warn"),
       button("Cancel", () => desk.correct(null), "small"),
     ];
-    return [h("div.sheet-head", h("span.item-id", "Item ", name(id)), correction), itemView(desk.item.data)];
+    return sheetOf(desk.item, correction);
   }
 
   function update() {
@@ -50,10 +56,8 @@ export default async function labelView({ project, path, signal }) {
     answers.hidden = !item;
     if (item && offered !== (correcting ?? item)) {
       offered = correcting ?? item;
-      // Enter must accept the next suggestion, and not press again what was last clicked.
-      if (document.activeElement.matches("main button:not(:focus-visible)")) sheet.focus({ preventScroll: true });
+      sheet.ready();
       picker.offer(correcting ? null : item.suggestion, correcting?.label);
-      sheet.scrollTo(0, 0);
       if (correcting) sheet.scrollIntoView({ block: "nearest" });
     }
     if (!item) offered = null;
@@ -75,14 +79,6 @@ export default async function labelView({ project, path, signal }) {
   outbox.addEventListener("saved", () => (!desk.item || Date.now() - refreshedAt > 1000) && refreshNow(), { signal });
   document.addEventListener("visibilitychange", () => document.hidden || desk.supply.topUp(), { signal });
   return h("div.desk", h("div.stage", h("h1.unseen", "Label"), tally, sheet, answers, actions.element), side.element);
-}
-
-/** A long item scrolls by the keys wherever the focus is, except in another list that scrolls. */
-function scroll(sheet, { key, target }) {
-  const pages = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.85, PageUp: -0.85 }[key];
-  if (!pages || sheet.scrollHeight <= sheet.clientHeight || target.closest(".sidebar, .matches")) return false;
-  sheet.scrollBy(0, pages * sheet.clientHeight);
-  return true;
 }
 
 function drawTally({ labeled, items }, learning) {

@@ -1,20 +1,9 @@
 // What is at hand while labeling: the guidelines, the classes' descriptions and one's recent labels.
 
+import { guidance } from "../components/guidance.js";
 import { excerpt } from "../components/item.js";
 import { badge } from "../components/surfaces.js";
 import { h, live, name } from "../core/dom.js";
-
-export function guidance({ guidelines, class_descriptions }) {
-  const described = Object.entries(class_descriptions);
-  return [
-    guidelines && h("p.text", guidelines),
-    described.length > 0 &&
-      h(
-        "dl.glossary",
-        described.map(([label, text]) => [h("dt", name(label)), h("dd.text", text)]),
-      ),
-  ].filter(Boolean);
-}
 
 export function sidebar(desk) {
   const guide = live(h("section.card.guide", { "aria-label": "Guidelines", tabindex: 0 }), (texts) => {

@@ -36,7 +36,9 @@ export class Supply {
     const isStale = Date.now() - this.#fetchedAt > (lease_seconds * 1000) / 2;
     if (!isLow && !isStale) return;
     if (this.#overtaken) return void (this.#again = true);
-    const unsent = outbox.waiting.filter((entry) => entry.project === name && entry.label.action !== "flag");
+    const unsent = outbox.waiting.filter(
+      (entry) => entry.project === name && !entry.isDecision && entry.label.action !== "flag",
+    );
     const overtaken = new Map(unsent.map(({ label }) => [label.item, label.action !== "undo"]));
     // Open leases count toward the size, and those of unsent answers are still open.
     const size = [...overtaken.values()].filter(Boolean).length + this.items.length + (isLow ? batch_size : 0);

@@ -2,9 +2,9 @@
 
 import { fill, h, name, newId } from "../core/dom.js";
 import { percent } from "../core/format.js";
+import { keysOf, matching, placeOfKey, refocus, searchBox } from "./class-finding.js";
 import { classSetPicker } from "./class-set-picker.js";
 
-const DIGITS = [..."1234567890"];
 const DOUBLE_CLICK_MS = 300;
 let clickedAt = 0;
 
@@ -15,19 +15,8 @@ let clickedAt = 0;
 export function classPicker(project, choose) {
   const descriptions = new Map(Object.entries(project.class_descriptions));
   const keys = keysOf(project.classes);
-  if (project.multi_label) {
-    return classSetPicker(project.classes, descriptions, choose, keys, (typed) =>
-      matching(project.classes, descriptions, typed),
-    );
-  }
-  return (keys ? byKey : byTyping)(project.classes, descriptions, choose, keys);
-}
-
-/** Classes named by one character have that as their key, so that "1" never stands for the class "0". */
-function keysOf(classes) {
-  const own = classes.map((each) => each.toLowerCase());
-  if (own.every((each) => /^[a-z0-9]$/.test(each))) return own;
-  return classes.length <= DIGITS.length ? DIGITS.slice(0, classes.length) : null;
+  const picker = project.multi_label ? classSetPicker : keys ? byKey : byTyping;
+  return picker(project.classes, descriptions, choose, keys);
 }
 
 /** Its second half would label the next item unseen. The system's own limit is too long for a quick annotator. */
@@ -67,11 +56,7 @@ function byKey(classes, descriptions, choose, keys) {
         choose(suggested);
         return true;
       }
-      // On some layouts the digits' keys type other characters.
-      const key = keys.includes(event.key.toLowerCase())
-        ? event.key.toLowerCase()
-        : !event.shiftKey && /^Digit(\d)/.exec(event.code)?.[1];
-      const button = buttons[keys.indexOf(key)];
+      const button = buttons[placeOfKey(keys, event)];
       button?.animate({ backgroundColor: ["var(--accent-line)", "var(--surface)"] }, 300);
       button?.click();
       return Boolean(button);
@@ -79,42 +64,11 @@ function byKey(classes, descriptions, choose, keys) {
   };
 }
 
-const fold = (text) =>
-  text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .replace(/[\s_\-./]+/g, " ")
-    .trim();
-
-/** The classes that hold every typed word: whole names first, then by starts of words, then by description. */
-function matching(classes, descriptions, typed) {
-  const query = fold(typed);
-  const words = query.split(" ");
-  const rank = (label) => {
-    const text = fold(label);
-    const holds = (within, lead = "") => words.every((word) => ` ${within}`.includes(lead + word));
-    const tests = [text === query, text.startsWith(query), holds(text, " "), holds(text)];
-    return [...tests, holds(`${text} ${fold(descriptions.get(label) ?? "")}`)].indexOf(true);
-  };
-  const ranked = classes.map((label) => [rank(label), label]).filter(([place]) => place >= 0);
-  return ranked.sort((a, b) => a[0] - b[0]).map(([, label]) => label);
-}
-
 function byTyping(classes, descriptions, choose) {
   const list = h("div.matches", { role: "listbox", id: newId(), "aria-label": "Classes", tabindex: 0 });
   const nothing = h("p.muted", { role: "status" });
-  const hasKeyboard = matchMedia("(pointer: fine)").matches;
-  const box = h("input", {
-    type: "text",
+  const box = searchBox(classes, {
     role: "combobox",
-    dir: "auto",
-    autocomplete: "off",
-    autocapitalize: "off",
-    spellcheck: "false",
-    autofocus: hasKeyboard,
-    placeholder: `Find one of ${classes.length} classes${hasKeyboard ? ", then press Enter" : ""}`,
-    "aria-label": "Find a class",
     "aria-controls": list.id,
     "aria-expanded": true,
     oninput: draw,
@@ -164,7 +118,7 @@ function byTyping(classes, descriptions, choose) {
       [suggestion, current] = marks;
       box.value = "";
       draw();
-      if (hasKeyboard && !document.querySelector("dialog")) box.focus({ preventScroll: true });
+      refocus(box);
     },
     press(event) {
       if (/^\S$/u.test(event.key)) box.focus();

@@ -2,36 +2,21 @@
 
 import { fill, h, name } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { matching, placeOfKey, refocus, searchBox } from "./class-finding.js";
 
 // Confirming nothing is a label too, so the second half of a double press must not reach the next item.
 const UNSEEN_MS = 300;
 
-/**
- * Answers as `classPicker` does, and calls `choose` with a list. Without `keys`, classes are typed, and
- * `matching(typed)` gives those that fit, best first.
- */
-export function classSetPicker(classes, descriptions, choose, keys, matching) {
-  const [chosen, hasKeyboard] = [new Set(), matchMedia("(pointer: fine)").matches];
+/** Answers as `classPicker` does, and calls `choose` with a list. Without `keys`, classes are typed. */
+export function classSetPicker(classes, descriptions, choose, keys) {
+  const chosen = new Set();
   const buttons = new Map(classes.map((label, at) => [label, toggler(label, keys?.[at])]));
   const list = h(keys ? "div.choices" : "div.matches", { role: "group", "aria-label": "Classes" }, [
     ...buttons.values(),
   ]);
   const summary = h("p.muted", { role: "status" });
   const confirmer = h("button.button.primary", { type: "button", "aria-keyshortcuts": "Enter", onclick: confirm });
-  const box =
-    !keys &&
-    h("input", {
-      type: "text",
-      dir: "auto",
-      autocomplete: "off",
-      autocapitalize: "off",
-      spellcheck: "false",
-      autofocus: hasKeyboard,
-      placeholder: `Find one of ${classes.length} classes${hasKeyboard ? ", then press Enter" : ""}`,
-      "aria-label": "Find a class",
-      oninput: filter,
-      onkeydown: steer,
-    });
+  const box = !keys && searchBox(classes, { oninput: filter, onkeydown: steer });
   let [shown, active, confirmedAt, isSuggested] = [classes, -1, -Infinity, false];
 
   function toggler(label, key) {
@@ -88,7 +73,7 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
   }
 
   function filter() {
-    shown = box.value.trim() ? matching(box.value.trim()) : classes;
+    shown = box.value.trim() ? matching(classes, descriptions, box.value.trim()) : classes;
     active = box.value.trim() ? 0 : -1;
     fill(
       list,
@@ -100,7 +85,7 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
   function clearBox() {
     box.value = "";
     filter();
-    if (hasKeyboard && (box.closest("dialog") || !document.querySelector("dialog"))) box.focus({ preventScroll: true });
+    refocus(box);
   }
 
   function steer(event) {
@@ -146,11 +131,7 @@ export function classSetPicker(classes, descriptions, choose, keys, matching) {
         if (/^\S$/u.test(event.key)) box.focus();
         return false;
       }
-      // On some layouts the digits' keys type other characters.
-      const key = keys.includes(event.key.toLowerCase())
-        ? event.key.toLowerCase()
-        : !event.shiftKey && /^Digit(\d)/.exec(event.code)?.[1];
-      const label = classes[keys.indexOf(key)];
+      const label = classes[placeOfKey(keys, event)];
       if (label === undefined) return false;
       toggle(label);
       // Enter is next, and must not press whatever had the focus.

@@ -1,6 +1,6 @@
 // An image in a cell: one that the project holds, or one that the cell holds in full.
 
-import { projectPath } from "../core/api.js";
+import { address, projectPath } from "../core/api.js";
 import { h } from "../core/dom.js";
 
 const HELD = /^image:([0-9a-f]{32})$/;
@@ -10,25 +10,25 @@ const TINY = 100; // pixels; such an image is enlarged without blur
 export const isImage = (value) => typeof value === "string" && (HELD.test(value) || INLINE.test(value));
 
 /** Items are only ever shown on their own project's pages. */
-function address(value, size) {
+function source(value, size) {
   if (!HELD.test(value)) return value;
   const project = decodeURIComponent(location.hash.split("/")[2] ?? "");
-  return `api/v1/${projectPath(project)}/images/${value.match(HELD)[1]}?size=${size}`;
+  return address(`${projectPath(project)}/images/${value.match(HELD)[1]}`, { size });
 }
 
 export function picture(value, column) {
   const onload = ({ target }) => target.classList.toggle("tiny", target.naturalWidth + target.naturalHeight < 2 * TINY);
   const onerror = ({ target }) => target.replaceWith(h("p.muted", "The image can't be loaded. Reload the page."));
-  return h("img.picture", { alt: column, onload, onerror, src: address(value, "large") });
+  return h("img.picture", { alt: column, onload, onerror, src: source(value, "large") });
 }
 
 export const thumbnail = (value, column) =>
-  h("img.thumbnail", { alt: column, loading: "lazy", src: address(value, "small") });
+  h("img.thumbnail", { alt: column, loading: "lazy", src: source(value, "small") });
 
 let fetched = new Map();
 
 /** Loads the images of these items, so that the next one is there when its turn comes. */
 export function fetchAhead(items) {
   const values = items.flatMap((item) => Object.values(item.data).filter(isImage));
-  fetched = new Map(values.map((value) => [value, fetched.get(value) ?? h("img", { src: address(value, "large") })]));
+  fetched = new Map(values.map((value) => [value, fetched.get(value) ?? h("img", { src: source(value, "large") })]));
 }

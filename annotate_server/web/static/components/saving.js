@@ -22,16 +22,17 @@ export const savingBanner = live(h("div.banner", { role: "alert" }), (obstacle, 
   return [
     lapsed && warning(`Your session has ended. ${kept} once you sign in.`, "Sign in", signInDialog),
     !lapsed && obstacle && warning(`${obstacle} ${kept} when it is back.`, "Try now", () => outbox.send()),
-    refused > 0 && warning(`The server refused ${count(refused, "answer")}.`, "Review", review, "bad"),
+    refused > 0 && warning(`The server refused ${count(refused, "label")}.`, "See why", showRefused, "bad"),
   ];
 });
 
 const warning = (text, offer, action, tone = "warn") => notice([h("span", text), button(offer, action, "small")], tone);
 
-function review() {
+function showRefused() {
   const columns = [
+    { title: "Project", cell: (entry) => name(entry.project) },
     { title: "Item", cell: (entry) => name(entry.label.item) },
-    { title: "Answer", cell: (entry) => name(entry.label.label ?? entry.label.action) },
+    { title: "Label", cell: (entry) => name(entry.label.label ?? entry.label.action) },
     { title: "Why", cell: (entry) => entry.refusal, kind: "wide" },
   ];
   const discard = () => {
@@ -39,10 +40,10 @@ function review() {
     dialog.close();
   };
   const dialog = ask({
-    title: "Refused answers",
+    title: "Refused labels",
     content: [
-      h("p", "They stay in this browser until they are accepted, replaced by a new answer, or discarded."),
-      table("Refused answers", columns, outbox.refused),
+      h("p", "They stay in this browser until they are accepted, replaced by a new label, or discarded."),
+      table("Refused labels", columns, outbox.refused),
       h("div.row", button("Discard them", discard)),
     ],
     confirm: "Send again",

@@ -27,7 +27,7 @@ export function signInPage(problem) {
     "div.card.stack.sign-in",
     h("h1", "Sign in"),
     problem && notice(problem, "warn"),
-    kept > 0 && notice(`This browser keeps ${count(kept, "answer")}, to be sent when their annotator signs in.`),
+    kept > 0 && notice(`This browser keeps ${count(kept, "label")}, to be sent when their annotator signs in.`),
     form(action, content, submit("Sign in")),
   );
 }

@@ -1,6 +1,7 @@
 // Calls to the public API, as the signed-in user. Addresses are relative, so a path prefix is fine.
 
 const PATIENCE_MS = 30_000;
+const UNREACHABLE = "The server can't be reached.";
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
@@ -88,14 +89,17 @@ async function send(method, path, body, query) {
     reply = await fetch(address(path, query), { method, headers, signal, body: upload ? body : JSON.stringify(body) });
     text = await reply.text();
   } catch {
-    throw new ApiError(0, "The server can't be reached.");
+    throw new ApiError(0, UNREACHABLE);
   }
   if (reply.status === 204) return null;
-  // A proxy or a hotel's Wi-Fi may answer in the server's place, and its "200" acknowledges nothing.
-  if (!reply.headers.get("Content-Type")?.includes("json")) {
-    throw new ApiError(reply.ok ? 0 : reply.status, `Something other than the API answered, with ${reply.status}.`);
-  }
+  if (!reply.headers.get("Content-Type")?.includes("json")) throw notFromTheApi(reply.status);
   const answer = JSON.parse(text);
   if (!reply.ok) throw new ApiError(reply.status, answer.message);
   return answer;
+}
+
+/** A proxy or a hotel's Wi-Fi may answer in the server's place. That neither acknowledges nor refuses a label. */
+function notFromTheApi(status) {
+  if (status === 413) return new ApiError(413, "A proxy in front of the server allows no upload of this size.");
+  return new ApiError(0, status > 501 ? UNREACHABLE : `Something other than the API answered, with ${status}.`);
 }

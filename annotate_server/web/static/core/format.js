@@ -16,6 +16,8 @@ export function percent(share) {
 
 export const range = ({ low, high }) => `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
 
+export const seconds = (value) => (value === null ? NONE : `${value.toFixed(1)} s`);
+
 /** The API gives times as ISO 8601 text. */
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 

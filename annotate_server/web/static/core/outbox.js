@@ -1,11 +1,12 @@
-// Every label waits here, in the browser's storage, until the server has acknowledged it.
+// Every label and every reviewer's decision waits here, in the browser's storage, until the server has acknowledged it.
 //
 // Each has a storage entry of its own, so tabs never overwrite each other. Tabs need no lock either: each sends
-// the oldest entries first, and the server ignores a key that it knows.
+// the oldest entries first, and the server ignores a repeat.
 
 import { api, projectPath, session } from "./api.js";
+import { storageKey } from "./storage.js";
 
-const PREFIX = `annotate:outbox:${location.pathname}:`;
+const PREFIX = storageKey("outbox:");
 const MOST_AT_ONCE = 200;
 const LONGEST_PAUSE_MS = 8000;
 
@@ -50,14 +51,16 @@ class Outbox extends EventTarget {
     return !this.#unstored.size;
   }
 
-  /** `label` is one entry of the body of `POST labels`, without its key. */
-  add(project, label) {
-    // Sending a refused answer later must not overwrite this newer one.
-    const replaces = (old) => old.item === label.item && (old.action === "flag") === (label.action === "flag");
-    this.refused.filter((old) => old.project === project && replaces(old.label)).forEach((old) => this.#remove(old));
+  /** `label` is one entry of the body of `POST labels`, or of `POST reviews` for a decision. */
+  add(project, label, { isDecision = false } = {}) {
+    // Sending a refused entry later must not overwrite this newer one.
+    const subject = (entry) =>
+      JSON.stringify([entry.project, entry.label.item, entry.isDecision, entry.label.action === "flag"]);
+    const mine = subject({ project, label, isDecision });
+    this.refused.filter((old) => subject(old) === mine).forEach((old) => this.#remove(old));
     const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const order = Math.max(Date.now(), (this.all.at(-1)?.order ?? 0) + 1);
-    this.#put({ user: session.user.name, project, order, label: { ...label, key } });
+    this.#put({ user: session.user.name, project, order, key, label, isDecision });
     this.#changed();
     if (!this.obstacle) this.send();
   }
@@ -81,7 +84,7 @@ class Outbox extends EventTarget {
   async #drain() {
     try {
       for (let waiting; (waiting = this.waiting).length;) {
-        await this.#deliver(waiting.filter((entry) => entry.project === waiting[0].project).slice(0, MOST_AT_ONCE));
+        await this.#deliver(firstRequest(waiting));
       }
       [this.obstacle, this.#pause] = [null, 0];
     } catch (error) {
@@ -95,7 +98,7 @@ class Outbox extends EventTarget {
   async #deliver(entries) {
     if (entries[0].user !== session.user.name) return;
     try {
-      await api.post(`${projectPath(entries[0].project)}/labels`, { labels: entries.map((entry) => entry.label) });
+      await post(entries);
       entries.forEach((entry) => this.#remove(entry));
       this.dispatchEvent(new Event("saved"));
     } catch (error) {
@@ -118,22 +121,35 @@ class Outbox extends EventTarget {
 
   #put(entry) {
     try {
-      localStorage.setItem(PREFIX + entry.label.key, JSON.stringify(entry));
-      this.#unstored.delete(entry.label.key);
+      localStorage.setItem(PREFIX + entry.key, JSON.stringify(entry));
+      this.#unstored.delete(entry.key);
     } catch {
-      localStorage.removeItem(PREFIX + entry.label.key);
-      this.#unstored.set(entry.label.key, entry);
+      localStorage.removeItem(PREFIX + entry.key);
+      this.#unstored.set(entry.key, entry);
     }
   }
 
   #remove(entry) {
-    localStorage.removeItem(PREFIX + entry.label.key);
-    this.#unstored.delete(entry.label.key);
+    localStorage.removeItem(PREFIX + entry.key);
+    this.#unstored.delete(entry.key);
   }
 
   #changed() {
     this.dispatchEvent(new Event("change"));
   }
+}
+
+/** Decisions go one at a time, since a request may name an item only once. */
+function firstRequest(waiting) {
+  const [first] = waiting;
+  if (first.isDecision) return [first];
+  return waiting.filter((entry) => entry.project === first.project && !entry.isDecision).slice(0, MOST_AT_ONCE);
+}
+
+function post(entries) {
+  const path = projectPath(entries[0].project);
+  if (entries[0].isDecision) return api.post(`${path}/reviews`, { decisions: entries.map(({ label }) => label) });
+  return api.post(`${path}/labels`, { labels: entries.map(({ label, key }) => ({ ...label, key })) });
 }
 
 /** Fires "change"; "saved" after an acknowledgment; and with an entry, "refused" and "elsewhere" (another tab added it). */

@@ -1,10 +1,9 @@
-// The cases in front of a reviewer. The next one shows at once, and requests go out one after another.
+// The cases in front of a reviewer. The next one shows at once, and decisions wait in the outbox as labels do.
 
-import { toast } from "../components/toast.js";
-import { api } from "../core/api.js";
+import { api, projectPath } from "../core/api.js";
+import { outbox } from "../core/outbox.js";
 
 const AHEAD = 30;
-const FEW = 5;
 const MOST = 200;
 
 export class Docket {
@@ -15,11 +14,11 @@ export class Docket {
   done = [];
   #seen = new Set();
   #putOff = 0;
-  #requests = Promise.resolve();
 
   /** With `only`, the docket holds that one item, whether or not it is in doubt. */
-  constructor(path, reason, only, onChange) {
-    Object.assign(this, { path, reason, only, onChange });
+  constructor({ project, reason, only }, onChange, signal) {
+    Object.assign(this, { project, reason, only, onChange });
+    outbox.addEventListener("refused", ({ detail }) => this.#forget(detail), { signal });
   }
 
   get current() {
@@ -30,70 +29,53 @@ export class Docket {
     return this.#putOff > 0;
   }
 
-  refresh() {
-    return this.#inTurn(async () => {
-      const limit = Math.min(MOST, AHEAD + this.#putOff + (this.reason === "gold" ? this.done.length : 0));
-      const { items, counts, check } = await api.get(`${this.path}/reviews`, { reason: this.reason, limit });
-      const found = this.only ? [await api.get(`${this.path}/reviews/case`, { item: this.only })] : items;
-      // The case on the screen stays, so that a key press can't land on another.
-      const shown = this.cases.slice(0, 1);
-      const rest = found.filter(({ id }) => !this.#seen.has(id) && id !== shown[0]?.id);
-      Object.assign(this, { cases: [...shown, ...rest], counts, check });
-    });
+  async refresh() {
+    await outbox.send();
+    const route = `${projectPath(this.project)}/reviews`;
+    const unsent = outbox.waiting.filter((entry) => entry.isDecision && entry.project === this.project);
+    const limit = Math.min(MOST, AHEAD + this.#putOff + (this.reason === "gold" ? this.done.length : 0));
+    const { items, counts, check } = await api.get(route, { reason: this.reason, limit });
+    const found = this.only ? [await api.get(`${route}/case`, { item: this.only })] : items;
+    // The case on the screen stays, so that a key press can't land on another.
+    const shown = this.cases.slice(0, 1);
+    const passed = new Set([...this.#seen, shown[0]?.id, ...unsent.map((entry) => entry.label.item)]);
+    Object.assign(this, { cases: [...shown, ...found.filter(({ id }) => !passed.has(id))], counts, check });
   }
 
   /** `decision` is what the API takes, less the item. */
   decide(decision) {
-    const taken = this.#take();
-    this.done.push(taken);
-    this.#send(taken, decision, () => {
-      this.done = this.done.filter((each) => each !== taken);
-      this.#putBack(taken);
-    });
+    this.done.push(this.current);
+    this.#send(this.current, decision);
+    this.#next();
   }
 
   putOff() {
     this.#putOff += 1;
-    this.#take();
-    if (this.cases.length < FEW) this.refresh().catch(complain);
+    this.#next();
   }
 
   undo() {
     const before = this.done.pop();
-    this.#putBack(before);
-    const decision = before.decided ? { label: before.label, gold: before.gold } : { action: "reopen" };
-    this.#send(before, decision, () => this.done.push(before));
-  }
-
-  #take() {
-    const taken = this.cases.shift();
-    this.#seen.add(taken.id);
-    this.onChange();
-    return taken;
-  }
-
-  #putBack(taken) {
-    this.#seen.delete(taken.id);
-    this.cases = [taken, ...this.cases.filter(({ id }) => id !== taken.id)];
+    this.#send(before, before.decided ? { label: before.label, gold: before.gold } : { action: "reopen" });
+    this.#seen.delete(before.id);
+    this.cases = [before, ...this.cases.filter(({ id }) => id !== before.id)];
     this.onChange();
   }
 
-  async #send({ id }, decision, onFailure) {
-    try {
-      await this.#inTurn(() => api.post(`${this.path}/reviews`, { decisions: [{ item: id, ...decision }] }));
-    } catch (error) {
-      toast(`Item ${id} is not saved. ${error.message}`, "bad");
-      onFailure();
-      return this.onChange();
-    }
-    await this.refresh().catch(complain);
+  #send({ id }, decision) {
+    outbox.add(this.project, { item: id, ...decision }, { isDecision: true });
   }
 
-  #inTurn(request) {
-    const answer = this.#requests.then(request);
-    this.#requests = answer.then(this.onChange, () => {});
-    return answer;
+  #next() {
+    this.#seen.add(this.cases.shift().id);
+    this.onChange();
+  }
+
+  /** The case of a refused decision comes round again. */
+  #forget({ project, label: { item }, isDecision }) {
+    if (!isDecision || project !== this.project) return;
+    this.#seen.delete(item);
+    this.done = this.done.filter(({ id }) => id !== item);
+    this.onChange();
   }
 }
-
-const complain = (error) => toast(error.message, "bad");

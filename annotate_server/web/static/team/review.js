@@ -1,68 +1,88 @@
 // The review queue: one key settles a case.
 
-import { guidance } from "../annotator/sidebar.js";
 import { classPicker } from "../components/class-picker.js";
+import { commandBar, openHelp } from "../components/commands.js";
 import { button, checkbox, field, option, select } from "../components/controls.js";
-import { itemView } from "../components/item.js";
+import { guidance } from "../components/guidance.js";
+import { fetchAhead } from "../components/image.js";
+import { emptySheet, itemSheet, sheetOf } from "../components/sheet.js";
 import { badge, card, notice } from "../components/surfaces.js";
 import { api } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { ago, number, percent } from "../core/format.js";
-import { go, projectLink } from "../core/links.js";
+import { go, projectLink, redraw } from "../core/links.js";
+import { outbox } from "../core/outbox.js";
 import { poll } from "../core/polling.js";
 import { Docket } from "./docket.js";
 
+const FEW = 5;
 const REASONS = {
   flag: ["Flagged", "Flags"],
   tie: ["Tie", "Ties"],
   disagreement: ["Disagreement", "Disagreements"],
-  suspect: ["May be wrong", "Likely wrong"],
+  suspect: ["May be wrong", "May be wrong"],
   gold: ["Gold", "Gold items"],
 };
 
 export default async function reviewView({ project, path, query, signal }) {
-  const docket = new Docket(path, query.get("reason"), query.get("item"), update);
+  const docket = new Docket(
+    { project: project.name, reason: query.get("reason"), only: query.get("item") },
+    update,
+    signal,
+  );
   const gold = checkbox(false, { "aria-keyshortcuts": "*" });
   const open = () => !project.archived && docket.current;
   const choose = (label) => open() && docket.decide({ label, gold: gold.checked });
   const picker = classPicker(project, choose);
+  const putOff = () => {
+    docket.putOff();
+    topUp();
+  };
   const commands = [
-    { title: "Undo", key: "ArrowLeft", cap: "←", can: () => docket.done.length, run: () => docket.undo() },
-    { title: "Later", key: "ArrowRight", cap: "→", can: () => docket.current, run: () => docket.putOff() },
-    { title: "Keep", key: "Enter", cap: "↵", can: () => open()?.label, run: () => choose(docket.current.label) },
+    { title: "Undo", key: "ArrowLeft", can: () => docket.done.length, run: () => docket.undo() },
+    { title: "Later", key: "ArrowRight", can: () => docket.current, run: putOff },
+    // Where classes are confirmed together, Enter is the picker's.
+    !project.multi_label && { title: "Keep", key: "Enter", can: () => open()?.label, run: () => choose(open().label) },
     {
       title: "Dismiss flag",
       key: "!",
-      cap: "!",
       can: () => open()?.reasons?.includes("flag"),
       run: () => docket.decide({ action: "dismiss" }),
     },
+    { title: "Help", key: "?", can: () => true, run: () => help(project) },
   ];
-  const buttons = commands.map(({ title, key, cap, run }) =>
-    button([h("kbd", { "aria-hidden": true }, cap), title], run, "quiet", { "aria-keyshortcuts": key }),
-  );
-  const sheet = live(h("section.card.sheet", { tabindex: 0, "aria-label": "Item", "aria-live": "polite" }), drawSheet);
+  const actions = commandBar(commands.filter(Boolean), otherKey, signal);
+  const sheet = itemSheet(drawSheet);
   const opinions = live(h("div.stack"), drawOpinions);
   const search = live(h("div.stack"), drawSearch);
-  const answers = h("div.answers.stack", picker.element, option("Make it a gold item (key *)", gold));
+  const answers = h(
+    "div.answers.stack",
+    picker.element,
+    option(["Make it a gold item ", h("kbd", { "aria-hidden": true }, "*")], gold),
+  );
   const choices = [["", "All that is in doubt"], ...Object.keys(REASONS).map((each) => [each, REASONS[each][1]])];
   const onchange = () => go(projectLink(project.name, "review", filter.value && { reason: filter.value }));
   const filter = select(choices, docket.reason ?? "", { onchange });
   const guide = guidance(project);
-  let offered;
+  let offered, trouble;
 
-  function drawSheet(shown, hasPutOff) {
+  function drawSheet(shown, hasPutOff, problem) {
     if (shown) {
-      const marks = [...shown.reasons, ...(shown.gold ? ["gold"] : [])].map((each) => badge(REASONS[each][0], "warn"));
-      return [h("div.sheet-head", h("span.item-id", "Item ", name(shown.id)), marks), itemView(shown.data)];
+      const reasons = [...shown.reasons, ...(shown.gold ? ["gold"] : [])];
+      return sheetOf(
+        shown,
+        reasons.map((each) => badge(REASONS[each][0], "warn")),
+      );
     }
-    const more = hasPutOff ? "Reload to see what you left for later." : "New cases appear here by themselves.";
-    const back = h("a.button", { href: projectLink(project.name, "review") }, "To the queue");
-    return h("div.empty", h("h2", docket.only ? "Done" : "Nothing to review"), docket.only ? back : h("p.muted", more));
+    if (docket.only)
+      return emptySheet("Done", null, h("a.button", { href: projectLink(project.name, "review") }, "To the queue"));
+    if (problem) return emptySheet("No more cases for now", `${problem} This page keeps trying.`);
+    if (hasPutOff) return emptySheet("Nothing more to review", null, button("Show what you left for later", redraw));
+    return emptySheet("Nothing to review", "Flags, disagreements and labels that may be wrong appear here.");
   }
 
   function drawSearch({ state, error }, when) {
-    const order = () => api.post(`${path}/reviews/checks`).then(() => docket.refresh());
+    const order = () => api.post(`${path}/reviews/checks`).then(refresh);
     const said = { never: "The labels have not been checked yet.", running: "Looking…", done: `Last looked ${when}.` }[
       state
     ];
@@ -76,7 +96,8 @@ export default async function reviewView({ project, path, query, signal }) {
   function update() {
     if (signal.aborted) return;
     const { current, counts, check } = docket;
-    sheet.show(current, docket.hasPutOff);
+    sheet.show(current, docket.hasPutOff, !current && trouble?.message);
+    fetchAhead(docket.cases.slice(0, 4));
     opinions.show(current);
     search.show(check, check.ended_at && ago(check.ended_at));
     for (const each of [...filter.options].slice(1)) {
@@ -84,38 +105,34 @@ export default async function reviewView({ project, path, query, signal }) {
       if (each.text !== text) each.text = text;
     }
     answers.hidden = !open();
-    commands.forEach(({ can }, at) => (buttons[at].disabled = !can()));
+    actions.update();
     if (current && current !== offered) {
-      // Enter must keep the next label, and not press again what was last clicked.
-      if (document.activeElement.matches("main :is(button, input):not(:focus-visible)")) sheet.focus();
+      sheet.ready();
       gold.checked = current.gold;
       picker.offer(null, current.label);
-      sheet.scrollTo(0, 0);
     }
     offered = current;
   }
 
-  function onKey(event) {
-    const isTyping = event.target.matches("select") || (event.target.matches("input[type=text]") && event.target.value);
-    if (event.defaultPrevented || event.repeat || event.isComposing || isTyping) return;
-    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key.startsWith("Arrow"))) return;
-    if (localStorage.getItem("annotate:keys-off") || document.querySelector("dialog[open], :popover-open")) return;
-    // Enter belongs to what has the focus, or to a picker that confirms several classes with it.
-    const isTaken = event.key === "Enter" && (project.multi_label || event.target.closest("a, button, summary"));
-    const command = !isTaken && commands.find(({ key }) => key === event.key);
-    if (event.key === "*") gold.checked = !gold.checked;
-    else if (command) command.can() && command.run();
-    else if (!(open() && picker.press(event))) return;
-    event.preventDefault();
+  function otherKey(event) {
+    if (!open()) return false;
+    if (event.key === "*") gold.click();
+    return event.key === "*" || picker.press(event) || sheet.press(event);
   }
 
   await docket.refresh();
   update();
-  poll(() => docket.refresh(), 3, signal);
-  document.addEventListener("keydown", onKey, { signal });
+  const refresh = poll(
+    () => docket.refresh(),
+    3,
+    signal,
+    (error) => ((trouble = error), update()),
+  );
+  const topUp = () => docket.cases.length < FEW && refresh();
+  outbox.addEventListener("saved", topUp, { signal });
   return h(
     "div.desk.reviewing",
-    h("div.stage", h("h1.unseen", "Review"), sheet, answers, h("div.commands", buttons)),
+    h("div.stage", h("h1.unseen", "Review"), sheet, answers, actions.element),
     h(
       "aside.sidebar",
       { "aria-label": "About the case" },
@@ -125,6 +142,15 @@ export default async function reviewView({ project, path, query, signal }) {
     ),
   );
 }
+
+const help = (project) =>
+  openHelp(project, "Decide", [
+    !project.multi_label && [["Enter"], "Keep the label that the item has."],
+    [["*"], "Make the decision gold: each annotator then gets the item once, unannounced."],
+    [["!"], "Dismiss the flag, and decide nothing."],
+    [["→"], "Leave the case for later."],
+    [["←", "Ctrl+Z"], "Undo your last decision."],
+  ]);
 
 function drawOpinions(shown) {
   if (!shown) return null;
@@ -143,5 +169,5 @@ function drawOpinions(shown) {
     suggestion && line("The model", badge([name(suggestion.label), `, ${percent(suggestion.confidence)}`])),
   ];
   const isEmpty = !(decided || votes.length || flags.length);
-  return card("Opinions", isEmpty ? h("p.muted", "Nobody has answered this item yet.") : h("ul.stack", lines));
+  return card("Opinions", isEmpty ? h("p.muted", "Nobody has labeled this item yet.") : h("ul.stack", lines));
 }

@@ -1,12 +1,12 @@
 // How well people agree, how each of them does, and how much their work overlaps.
 
-import { button, checkbox, field, form, input, option, submit } from "../components/controls.js";
+import { button, checkbox, field, option } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
+import { inPercent, numeric, settingsCard, shareIn } from "../components/settings-card.js";
 import { badge, card, facts, pageHead, table } from "../components/surfaces.js";
-import { toast } from "../components/toast.js";
 import { api, session } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
-import { count, NONE, number, percent } from "../core/format.js";
+import { count, NONE, number, percent, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
 
@@ -48,7 +48,7 @@ export default async function teamView({ project, path, signal }) {
     figure("On gold", (row) => (row.gold_items ? `${percent(row.gold_accuracy)} of ${number(row.gold_items)}` : NONE)),
     figure("Labels", (row) => number(row.labels)),
     figure("Skips", (row) => number(row.skips)),
-    figure("Per item", (row) => (row.median_seconds === null ? NONE : `${row.median_seconds.toFixed(1)} s`)),
+    figure("Median time", (row) => seconds(row.median_seconds)),
     ...(isAdmin && !project.archived ? [{ title: "Actions", cell: action, kind: "actions" }] : []),
   ];
   const report = live(h("div.stack"), (found) => [
@@ -62,11 +62,11 @@ export default async function teamView({ project, path, signal }) {
     found.items > 0 && h("div.columns", byClass(found.classes), byPair(found.pairs)),
   ]);
   await load();
-  poll(load, 10, signal);
+  poll(load, 30, signal);
   return [
     pageHead("Team", "Where labels differ, the more reliable person's counts for more."),
     report,
-    isAdmin && overlap(project, path),
+    isAdmin && settingsCard(path, overlap(project)),
   ];
 }
 
@@ -91,27 +91,13 @@ function byPair(pairs) {
   return card("By pair", table("Agreement by pair", columns, pairs));
 }
 
-function overlap(project, path) {
-  const numeric = (value, min, max, step) => input({ type: "number", value, min, max, step, required: true });
-  const inPercent = (value, max) => numeric(Number((value * 100).toPrecision(10)), 0, max, "any");
-  const [labels, auditOnly] = [numeric(project.overlap, 1, 100, 1), checkbox(project.overlap_audit_only)];
+function overlap(project) {
+  const [labels, auditOnly] = [numeric(project.overlap, 1, 100), checkbox(project.overlap_audit_only)];
   const [share, gold] = [inPercent(project.overlap_share, 100), inPercent(project.gold_share, 50)];
-
-  async function save() {
-    await api.patch(path, {
-      overlap: labels.valueAsNumber,
-      overlap_share: share.valueAsNumber / 100,
-      overlap_audit_only: auditOnly.checked,
-      gold_share: gold.valueAsNumber / 100,
-    });
-    toast("The settings are saved.");
-  }
-
   const goldLink = h("a", { href: projectLink(project.name, "review", { reason: "gold" }) }, "Gold items");
-  return card(
-    "Overlap and gold",
-    form(
-      save,
+  return {
+    title: "Overlap and gold",
+    content: [
       h(
         "div.columns.narrow",
         field("Labels per item", labels, "Each from another person. This also holds for what is labeled already."),
@@ -119,7 +105,12 @@ function overlap(project, path) {
         field("Gold in a batch, in percent", gold, [goldLink, " are made in Review, and mixed in unannounced."]),
       ),
       option("Only for audit items", auditOnly, "The cheapest way to make the estimates rest on right labels."),
-      h("div.row.end", submit("Save")),
-    ),
-  );
+    ],
+    read: () => ({
+      overlap: labels.valueAsNumber,
+      overlap_share: shareIn(share),
+      overlap_audit_only: auditOnly.checked,
+      gold_share: shareIn(gold),
+    }),
+  };
 }

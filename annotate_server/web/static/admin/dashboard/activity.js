@@ -3,7 +3,7 @@
 import { chart } from "../../components/chart.js";
 import { table } from "../../components/surfaces.js";
 import { h, name } from "../../core/dom.js";
-import { ago, count, moment, NONE, number } from "../../core/format.js";
+import { ago, count, moment, number, seconds } from "../../core/format.js";
 import { projectLink } from "../../core/links.js";
 import { CARD, panel } from "./panel.js";
 
@@ -13,7 +13,6 @@ const UNITS = [
   [DAY, "day"],
   [3600, "hour"],
   [60, "minute"],
-  [1, "second"],
 ];
 
 export function timeline({ signal }) {
@@ -25,20 +24,15 @@ export function timeline({ signal }) {
       caption.textContent = buckets.length ? `Each bar is ${count(step / size, unit)}.` : "No labels yet.";
       if (!buckets.length) return;
       const total = buckets.reduce((sum, bucket) => sum + bucket.labels, 0);
-      figure.plot(`${count(total, "label")} since ${moment(buckets[0].at)}.`, { bars: withGaps(buckets, step), step });
+      figure.plot(`${count(total, "label")} since ${moment(buckets[0].at)}.`, { bars: padded(buckets, step), step });
     },
   });
 }
 
-/** Times with no labels get an empty bar, so that the axis is even. */
-function withGaps(buckets, step) {
-  const last = Date.parse(buckets.at(-1).at);
-  const back = new Map(buckets.map(({ at, labels }) => [Math.round((last - Date.parse(at)) / step / 1000), labels]));
-  const length = Math.max(FEWEST_BARS, Math.max(...back.keys()) + 1);
-  return Array.from({ length }, (_, steps) => ({
-    at: last - steps * step * 1000,
-    labels: back.get(steps) ?? 0,
-  })).reverse();
+/** A few bars would each be very wide, so empty ones go before them. */
+function padded(buckets, step) {
+  const [first, length] = [Date.parse(buckets[0].at), Math.max(0, FEWEST_BARS - buckets.length)];
+  return [...Array.from({ length }, (_, at) => ({ at: first - (length - at) * step * 1000, labels: 0 })), ...buckets];
 }
 
 function configure({ bars, step }, color) {
@@ -71,11 +65,7 @@ export const annotators = () =>
         },
         { title: "Labels", cell: (row) => number(row.labels), kind: "number" },
         { title: "Skips", cell: (row) => number(row.skips), kind: "number" },
-        {
-          title: "Per item",
-          cell: (row) => (row.mean_seconds === null ? NONE : `${row.mean_seconds.toFixed(1)} s`),
-          kind: "number",
-        },
+        { title: "Mean time", cell: (row) => seconds(row.mean_seconds), kind: "number" },
         { title: "Last active", cell: (row) => row.last, kind: "number" },
       ];
       const nobody = h("p.muted", "Nobody has labeled yet.");

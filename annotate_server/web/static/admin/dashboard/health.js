@@ -16,6 +16,8 @@ const WORK = {
   score: "Scoring the pool",
   compare: "Comparing recent items with earlier ones",
   rank: "Ranking the queue",
+  weigh: "Weighing the votes",
+  check: "Looking for wrong labels",
 };
 
 const workName = (kind) => WORK[kind] ?? kind;

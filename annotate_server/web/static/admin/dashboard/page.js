@@ -18,7 +18,7 @@ import { members } from "./members.js";
 import { pooled } from "./pooled.js";
 
 // Each line is a row of the page. A panel takes `{ path, signal, refresh }` and returns an element with
-// `show(state)`, where `state` holds `project`, `health`, `link` and each of SOURCES. An empty panel is hidden.
+// `show(state)`, where `state` holds each of QUICK and COSTLY. An empty panel is hidden.
 const PANELS = [
   [failures],
   [drift],
@@ -31,19 +31,24 @@ const PANELS = [
   [members, health],
 ];
 
-const SOURCES = {
-  metrics: "metrics",
-  curve: "metrics/history",
-  stopping: "decisions/stopping",
-  activity: "activity",
-  drift: "drift",
+const QUICK = { project: "", health: "/health" };
+const LINK = { link: "/label-studio" };
+const COSTLY = {
+  metrics: "/metrics",
+  curve: "/metrics/history",
+  stopping: "/decisions/stopping",
+  activity: "/activity",
+  drift: "/drift",
+  ...LINK,
 };
-const LONGEST_KEPT_MS = 30_000;
+const LONGEST_KEPT_MS = 60_000;
+/** The costly routes rest this many times as long as they took, so a large project asks less often. */
+const REST = 20;
 
 export default async function dashboardView({ project, path, signal }) {
   const state = { project };
   const refresh = () => {
-    fetchedFor = null;
+    costly.at = -Infinity;
     return run();
   };
   const rows = PANELS.map((row) => row.map((panel) => panel({ path, signal, refresh })));
@@ -55,17 +60,20 @@ export default async function dashboardView({ project, path, signal }) {
     h("div", { role: "alert" }),
     (message) => message && notice(`${message} What you see may be out of date.`, "warn"),
   );
-  let fetchedFor;
+  let costly = { mark: null, at: -Infinity, took: 0 };
+
+  async function fetchAll(routes) {
+    const fetched = Object.entries(routes).map(async ([name, route]) => [name, await api.get(path + route)]);
+    Object.assign(state, Object.fromEntries(await Promise.all(fetched)));
+  }
 
   async function load() {
-    const quick = [path, `${path}/health`, `${path}/label-studio`];
-    [state.project, state.health, state.link] = await Promise.all(quick.map((route) => api.get(route)));
-    // The costlier routes are asked only when their answer may have changed.
-    const mark = JSON.stringify([state.project, Math.floor(Date.now() / LONGEST_KEPT_MS)]);
-    if (mark !== fetchedFor) {
-      const fetched = Object.entries(SOURCES).map(async ([name, route]) => [name, await api.get(`${path}/${route}`)]);
-      Object.assign(state, Object.fromEntries(await Promise.all(fetched)));
-      fetchedFor = mark;
+    await fetchAll({ ...QUICK, ...(state.link?.connected && LINK) });
+    const [mark, started] = [JSON.stringify(state.project), performance.now()];
+    const age = started - costly.at;
+    if (age > LONGEST_KEPT_MS || (mark !== costly.mark && age > costly.took * REST)) {
+      await fetchAll(COSTLY);
+      costly = { mark, at: started, took: performance.now() - started };
     }
     standing.show(state.project.counts, state.project.learning);
     rows.flat().forEach((panel) => panel.show(state));

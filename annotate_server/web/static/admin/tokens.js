@@ -1,13 +1,19 @@
 // Everyone's API tokens, sign-in links and sessions.
 
-import { button, field, form, input, select, submit } from "../components/controls.js";
-import { ask, openDialog } from "../components/dialog.js";
+import { button, field, form, select, submit } from "../components/controls.js";
+import { ask } from "../components/dialog.js";
+import { showSecret } from "../components/secret.js";
 import { card, pageHead, table } from "../components/surfaces.js";
 import { api } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { moment } from "../core/format.js";
 
-const KINDS = { api: "API token", configured: "From the settings", link: "Sign-in link", session: "Browser session" };
+const KINDS = {
+  api: "API token",
+  configured: "ANNOTATE_ADMIN_TOKEN",
+  link: "Sign-in link",
+  session: "Browser session",
+};
 
 export default async function tokensView() {
   const { users } = await api.get("users");
@@ -19,13 +25,13 @@ export default async function tokensView() {
 
   async function make(path) {
     const made = await api.post(path);
-    const box = input({ value: made.token, readonly: true, onfocus: () => box.select() });
-    openDialog(["New token for ", name(made.user)], field("Token", box, "Copy it now. It is shown only this once."));
+    const hint = "A script sends it in the header “Authorization: Bearer TOKEN”.";
+    showSecret({ title: ["New token for ", name(made.user)], label: "Token", value: made.token, hint });
     await load();
   }
 
   function confirming(verb, token, effect, action) {
-    const content = h("p", `${effect} So do the browser sessions that it opened.`);
+    const content = h("p", effect, token.kind !== "session" && " So do the browser sessions that it opened.");
     const open = () =>
       ask({ title: [`${verb} a token of `, name(token.user)], content, confirm: verb, danger: true, action });
     return button(verb, open, "small", { "aria-label": `${verb} the ${KINDS[token.kind]} of ${token.user}` });
