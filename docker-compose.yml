@@ -5,6 +5,10 @@ x-annotate: &annotate
   build: .
   init: true
   restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+  logging: &logging
+    options: {max-size: 50m, max-file: "5"}
   volumes:
     - data:/data
   depends_on:
@@ -16,6 +20,8 @@ x-annotate: &annotate
 x-environment: &environment
   ANNOTATE_DATABASE_URL: postgresql://annotate@postgres/annotate
   ANNOTATE_REDIS_URL: redis://redis:6379/0
+  ANNOTATE_LOG_FORMAT: json
+  ANNOTATE_PUBLIC_URL: ${ANNOTATE_PUBLIC_URL:-}
   # Apart from the URL, so that it may hold any character.
   PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}
 
@@ -26,26 +32,41 @@ services:
     environment:
       <<: *environment
       ANNOTATE_ADMIN_TOKEN: ${ANNOTATE_ADMIN_TOKEN:?set ANNOTATE_ADMIN_TOKEN}
+      ANNOTATE_METRICS_TOKEN: ${ANNOTATE_METRICS_TOKEN:-}
+      ANNOTATE_PROXIES: ${ANNOTATE_PROXIES:-0}
     ports:
       - ${ANNOTATE_BIND:-127.0.0.1:8000}:8000
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
       interval: 10s
       timeout: 5s
+      start_period: 60s
+
+  # It takes no import or encoding, so a retrain never waits for one.
+  trainer:
+    <<: *annotate
+    command: [annotate, worker, --retrain-only]
+    environment: *environment
+    healthcheck: &worker-check
+      test: [CMD, annotate, worker, --check]
+      interval: 30s
+      timeout: 10s
       start_period: 60s
 
   worker:
     <<: *annotate
     command: [annotate, worker]
     environment: *environment
+    healthcheck: *worker-check
     deploy:
-      replicas: 3
+      replicas: 2
 
   redis:
     image: valkey/valkey:9
     # It holds only what can be rebuilt, so nothing is saved.
     command: [valkey-server, --save, ""]
     restart: unless-stopped
+    logging: *logging
     healthcheck:
       test: [CMD, valkey-cli, ping]
       interval: 5s
@@ -53,6 +74,7 @@ services:
   postgres:
     image: postgres:17
     restart: unless-stopped
+    logging: *logging
     environment:
       POSTGRES_USER: annotate
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}

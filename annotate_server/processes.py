@@ -1,7 +1,6 @@
 """What the server's processes have in common."""
 
 import ctypes
-import logging
 import os
 import signal
 import sys
@@ -28,7 +27,3 @@ def end_with_parent() -> None:
     """On Linux, have this process stopped if its parent is killed, so that no orphan keeps a port or a lock."""
     if _prctl:
         _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
-def log_to_stderr() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")

@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 from platformdirs import user_cache_path
@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     redis_url: str | None = Field(None, repr=False, pattern=r"^(redis|rediss|unix)://")
     admin_token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    metrics_token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$", min_length=24)
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
     workers: int = Field(2, ge=0, le=256)
@@ -30,6 +31,8 @@ class Settings(BaseSettings):
     encoder: str = "default"
     image_encoder: str = "default"
     public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
+    proxies: int = Field(0, ge=0, le=8)
+    log_format: Literal["text", "json"] = "text"
     max_request_mb: int = Field(64, ge=1)
     max_upload_mb: int = Field(2048, ge=1)
 

@@ -123,7 +123,7 @@ class Server:
 
     def _has_started(self):
         assert self.process.poll() is None, self.log.read_text()
-        return "#token=" in self.log.read_text()
+        return "Annotate Server is running" in self.log.read_text()
 
     def family(self):
         running = self.process and self.process.poll() is None

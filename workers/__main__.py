@@ -1,4 +1,4 @@
-"""The workers' entry point. Without arguments it is one worker; `serve` asks for a crew with its size."""
+"""The workers' entry point. It is one worker, of the kind `all` or `retrain`, or a crew of the given size."""
 
 import gc
 import logging
@@ -11,25 +11,26 @@ from importlib import import_module
 
 from redis import RedisError
 
+from annotate_server import logs
 from annotate_server.errors import AnnotateError, InvalidInput, Unavailable
 from annotate_server.labeling import installation
 from annotate_server.learning import registry
-from annotate_server.processes import log_to_stderr
 from annotate_server.queue.jobs import LANES
 from workers import crew, jobs
 from workers.worker import Worker
 
+_KINDS = {"all": LANES, "retrain": ("sync", "train")}
 log = logging.getLogger("workers")
 
 
-def main(arguments: Sequence[str]) -> None:
-    log_to_stderr()
+def main(wanted: str) -> None:
+    logs.configure(jobs.services().settings)
     _preload()
     _prepare()
-    if not arguments:
-        _work(LANES)
+    if wanted in _KINDS:
+        _work(_KINDS[wanted])
     # The first only retrains and starts syncs, so that no import or encoding can hold up the next ranking.
-    crew.run([partial(_work, ["sync", "train"]), *[partial(_work, LANES)] * int(arguments[0])])
+    crew.run([partial(_work, _KINDS["retrain"]), *[partial(_work, LANES)] * int(wanted)])
 
 
 def _preload() -> None:
@@ -67,4 +68,4 @@ def _work(lanes: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[1])

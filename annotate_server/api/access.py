@@ -41,7 +41,7 @@ def admit() -> None:
     role = getattr(current_app.view_functions[request.url_rule.endpoint], "role", "admin")
     if role == ANYONE:
         return
-    g.user = _identify()
+    g.user = identify()
     people.require_role(g.user, role)
     if request.view_args and "project" in request.view_args:
         request.view_args["project"] = projects.find(services(), request.view_args["project"], g.user)
@@ -49,7 +49,7 @@ def admit() -> None:
 
 def cookie_name() -> str:
     """Browsers share cookies between the ports of a host, so servers side by side need different names."""
-    return f"annotate-{sha256(request.host.encode()).hexdigest()[:8]}"
+    return f"annotate-{sha256((request.host + request.script_root).encode()).hexdigest()[:8]}"
 
 
 def csrf_token(session: str) -> str:
@@ -60,7 +60,7 @@ def guessing(token: str) -> AbstractContextManager[None]:
     return current_app.extensions["guesses"].limited(request.remote_addr or "", token)
 
 
-def _identify() -> User:
+def identify() -> User:
     if (given := request.authorization) and given.type == "bearer" and given.token:
         with guessing(given.token):
             return people.bearer_of(services(), given.token)

@@ -5,8 +5,10 @@ from importlib.metadata import version
 
 from flask import Flask
 from flask_smorest import Api
+from prometheus_client import CollectorRegistry
+from werkzeug.middleware.proxy_fix import ProxyFix
 
-from annotate_server.api import access, errors
+from annotate_server.api import access, errors, probes, prometheus, traffic
 from annotate_server.api.blueprint import PREFIX
 from annotate_server.api.guesses import Guesses
 from annotate_server.labeling.services import Services
@@ -54,12 +56,19 @@ def create_app(services: Services | None = None) -> Flask:
         OPENAPI_URL_PREFIX=PREFIX,
         MAX_CONTENT_LENGTH=services.settings.max_upload_mb * 2**20,
     )
-    api = Api(app, spec_kwargs={"security": [{"token": []}]})
+    if proxies := services.settings.proxies:
+        # Each proxy adds to the list of clients, and the others are set once.
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1, x_prefix=1)  # type: ignore[method-assign]
+    # Relative to the document, the server's address is right under any path prefix.
+    api = Api(app, spec_kwargs={"security": [{"token": []}], "servers": [{"url": "../.."}]})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     for resource in RESOURCES:
         api.register_blueprint(import_module(f"{__package__}.{resource}").blueprint)
     app.register_blueprint(pages.blueprint)
-    app.add_url_rule("/healthz", "health", lambda: {"status": "ok"})
+    app.register_blueprint(probes.blueprint)
+    registry = CollectorRegistry()
+    traffic.observe(app, registry)
+    prometheus.install(app, registry)
     app.before_request(access.admit)
     errors.install(app)
     return app

@@ -24,11 +24,14 @@ def interval() -> fields.Nested:
     return fields.Nested(Interval, allow_none=True)
 
 
-class ClassEstimates(Schema):
-    auc = interval()
+class PooledEstimates(Schema):
     precision = interval()
     recall = interval()
     f1 = interval()
+
+
+class ClassEstimates(PooledEstimates):
+    auc = interval()
 
 
 class Estimates(ClassEstimates):
@@ -81,9 +84,7 @@ class Metrics(Assessed):
     reason = fields.String(allow_none=True, metadata={"description": "Why there is no estimate."})
     positive_class = fields.String(allow_none=True, metadata={"description": "Null means macro averages."})
     macro = fields.Nested(ClassEstimates)
-    micro = fields.Nested(
-        ClassEstimates, exclude=["auc"], metadata={"description": "Only in a multi-label project."}
-    )
+    micro = fields.Nested(PooledEstimates, metadata={"description": "Only in a multi-label project."})
     classes = fields.List(fields.Nested(ClassMetrics))
     confusion = fields.List(fields.Nested(ConfusionCell))
     not_covered = fields.List(fields.Nested(Gap))

@@ -41,7 +41,7 @@ def sign_in(body: dict[str, Any]) -> Response:
         user, session = people.sign_in(services(), body["token"])
     reply = jsonify(_described(user, session))
     lifetime, name = people.SESSION_SECONDS, access.cookie_name()
-    reply.set_cookie(name, session, lifetime, secure=request.is_secure, httponly=True, samesite="Strict")
+    reply.set_cookie(name, session, lifetime, **_cookie_terms())
     return reply
 
 
@@ -60,8 +60,14 @@ def sign_out() -> Response:
     """End the session"""
     people.sign_out(services(), request.cookies.get(access.cookie_name(), ""))
     reply = Response(status=204)
-    reply.delete_cookie(access.cookie_name())
+    reply.delete_cookie(access.cookie_name(), **_cookie_terms())
     return reply
+
+
+def _cookie_terms() -> dict[str, Any]:
+    """Under a proxy's path prefix, other applications of the host don't get the cookie."""
+    path = f"{request.script_root}/"
+    return {"path": path, "secure": request.is_secure, "httponly": True, "samesite": "Strict"}
 
 
 def _described(user: User, session: str | None) -> dict[str, Any]:

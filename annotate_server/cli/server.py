@@ -1,18 +1,18 @@
 """Runs a whole server in the foreground: Redis, the workers and the web server."""
 
 import errno
+import logging
 import signal
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from typing import Any
 from urllib.parse import quote
 
 import httpx
-from filelock import FileLock, Timeout
 from rich.console import Console
 
-from annotate_server import processes
+from annotate_server import logs, processes
 from annotate_server.cli import embedded_redis
 from annotate_server.cli.first_project import FirstProject
 from annotate_server.cli.progress import ProjectProgress
@@ -20,19 +20,22 @@ from annotate_server.cli.supervisor import Supervisor
 from annotate_server.errors import Conflict, InvalidInput, NotFound, Unavailable
 from annotate_server.labeling import installation, people
 from annotate_server.labeling.services import Services
-from annotate_server.queue.connection import reachable
+from annotate_server.queue.connection import ping
 from annotate_server.settings import Settings
 
 _TICK_SECONDS = 0.25
 
 
 def run(settings: Settings, first: FirstProject | None) -> None:
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    logs.configure(settings)
+    for_people = settings.log_format == "text"  # other logs are collected and kept, so they get no secret
+    file: Any = None if for_people else logs.Lines(logging.getLogger(__name__))
+    console = Console(file=file, markup=False, highlight=False, emoji=False, soft_wrap=True)
     services = Services.open(settings)
-    with _sole_use_of_data(settings), _listener(settings) as listener:
+    with installation.sole_use(services), _listener(settings) as listener:
         redis = None if settings.redis_url else embedded_redis.command(settings, console)
         installation.prepare(services)
-        if token := people.set_up(services):
+        if (token := people.set_up(services)) and for_people:
             console.print(f"The admin's API token, shown only this once: {token}")
         if first:
             console.print(f"Opening {first.file.name}...")
@@ -49,8 +52,11 @@ def run(settings: Settings, first: FirstProject | None) -> None:
             while not _answers(address) and not stop.wait(_TICK_SECONDS):
                 supervisor.require_alive()
             page = f"&project={quote(project.name)}" if project else ""
-            console.print(f"Annotate Server is running on {settings.data_dir}. Ctrl-C stops it. Sign in at")
-            console.print(f"\n    {address}/#token={people.admin_link_token(services)}{page}\n")
+            way_in = "Sign in with ANNOTATE_ADMIN_TOKEN, or with a token from `annotate token`."
+            if for_people:
+                link = f"{(settings.public_url or address).rstrip('/')}/#token={people.admin_link_token(services)}"
+                way_in = f"Ctrl-C stops it. Sign in at\n\n    {link}{page}\n"
+            console.print(f"Annotate Server is running on {settings.data_dir}. {way_in}")
             _supervise(supervisor, progress, stop)
     console.print("Stopped. Every label is saved.")
 
@@ -84,8 +90,7 @@ def _wait_for_redis(
 ) -> None:
     while not stop.is_set():
         try:
-            with reachable():
-                services.redis.ping()
+            ping(services.redis)
             return
         except Unavailable as error:
             if services.settings.redis_url:
@@ -100,19 +105,6 @@ def _stop_on_signals() -> threading.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     return stop
-
-
-@contextmanager
-def _sole_use_of_data(settings: Settings) -> Iterator[None]:
-    installation.make_data_dir(settings)
-    try:
-        lock = FileLock(settings.data_dir / "run" / "serve.lock").acquire(blocking=False)
-    except Timeout:
-        raise Conflict(
-            f"Another `annotate serve` is using {settings.data_dir}. Stop it, or choose another folder with --data-dir."
-        ) from None
-    with lock:
-        yield
 
 
 def _listener(settings: Settings) -> socket.socket:

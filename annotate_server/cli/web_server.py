@@ -1,6 +1,10 @@
 """gunicorn's configuration."""
 
-from annotate_server.processes import end_with_parent, log_to_stderr
+from typing import Any
+
+from annotate_server import logs
+from annotate_server.processes import end_with_parent
+from annotate_server.settings import Settings
 
 wsgi_app = "annotate_server.api.app:create_app()"
 worker_class = "gthread"
@@ -13,6 +17,11 @@ loglevel = "warning"
 control_socket_disable = True
 
 
+def on_starting(server: Any) -> None:
+    logs.configure(Settings.load())
+    server.log.error_log.handlers.clear()
+    server.log.error_log.propagate = True
+
+
 def post_fork(_server: object, _worker: object) -> None:
     end_with_parent()
-    log_to_stderr()

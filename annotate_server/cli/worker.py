@@ -12,8 +12,10 @@ from annotate_server.settings import Settings
 
 
 @click.command()
+@click.option("--retrain-only", is_flag=True, help="Take no long job, so that no retrain waits for one.")
+@click.option("--check", is_flag=True, help="Start none, and fail unless a worker on this machine is alive.")
 @options.data_dir
-def worker(data_dir: Path | None) -> None:
+def worker(retrain_only: bool, check: bool, data_dir: Path | None) -> None:
     """Run one more worker for a server that has the same settings."""
     settings = Settings.load(data_dir=data_dir)
     if not settings.redis_url and not settings.redis_socket.exists():
@@ -21,6 +23,18 @@ def worker(data_dir: Path | None) -> None:
             f"No server runs on {settings.data_dir}. Start `annotate serve` first, "
             "or name its folder with --data-dir, or its Redis with ANNOTATE_REDIS_URL."
         )
-    click.echo(f"Working on {settings.data_dir}. Ctrl-C stops it.")
-    command = processes.python_module("workers")
+    if check:
+        _check(settings)
+        return
+    if settings.log_format == "text":
+        click.echo(f"Working on {settings.data_dir}. Ctrl-C stops it.")
+    command = processes.python_module("workers", "retrain" if retrain_only else "all")
     os.execve(command[0], command, processes.environment(settings))
+
+
+def _check(settings: Settings) -> None:
+    from annotate_server.queue import health
+    from annotate_server.queue.connection import connect
+
+    if not health.has_worker_here(connect(settings.redis_address)):
+        raise Unavailable("No worker on this machine has been heard from lately.")

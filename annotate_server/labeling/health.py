@@ -16,7 +16,12 @@ def of(services: Services, project: Project) -> dict[str, Any]:
     with services.database.read() as connection:
         plan = Plan.load(connection, project.id)
     try:
-        queue = health.of(services.redis, project.uid)
+        ranked, leased = health.depth(services.redis, project.uid)
+        queue = {
+            "queue": {"reachable": True, "ranked": ranked, "leased": leased},
+            "workers": health.workers(services.redis),
+            "jobs": {"waiting": sum(each.jobs for each in health.backlogs(services.redis).values())},
+        }
     except Unavailable:
         queue = {
             "queue": {"reachable": False, "ranked": 0, "leased": 0},

@@ -77,6 +77,7 @@ def _attempt(services: Services, plan: Plan, piece: Piece, action: Action) -> bo
         cause = f"Its worker died {ATTEMPTS} times, perhaps for lack of memory."
         note(started._replace(abandoned=True, error=cause, ended_at=time.time()))
         return False
+    clock = time.perf_counter()
     note(started)  # counted beforehand, so that work which kills its worker is not tried for ever
     try:
         reached = action(services, plan, piece[1])
@@ -92,6 +93,8 @@ def _attempt(services: Services, plan: Plan, piece: Piece, action: Action) -> bo
         note(started._replace(attempts=attempts, abandoned=abandoned, error=cause, ended_at=time.time()))
         return False
     note(Progress(*piece, done=reached or goal, ended_at=time.time()))
+    facts = {"kind": piece[0], "part": piece[1], "project": plan.project.name}
+    log.info("work", extra={**facts, "seconds": round(time.perf_counter() - clock, 4)})
     return True
 
 

@@ -7,7 +7,7 @@ from redis import Redis, RedisError
 
 from annotate_server.errors import Unavailable
 
-__all__ = ["Redis", "connect", "reachable"]
+__all__ = ["Redis", "connect", "ping", "reachable"]
 
 TIMEOUT_SECONDS = 2
 
@@ -23,3 +23,8 @@ def reachable() -> Iterator[None]:
         yield
     except RedisError as error:
         raise Unavailable(f"The queue (Redis) is unavailable: {error}") from error
+
+
+def ping(redis: Redis) -> None:
+    with reachable():
+        redis.ping()

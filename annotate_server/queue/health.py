@@ -1,6 +1,8 @@
 """How full the queues are, and which workers are alive."""
 
-from typing import Any
+import socket
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 from annotate_server.queue import jobs
 from annotate_server.queue.connection import Redis, reachable
@@ -10,9 +12,14 @@ _ALIVE, _BUSY = "annotate:workers:alive", "annotate:workers:busy"
 _SILENT_SECONDS = 12
 
 
+class Backlog(NamedTuple):
+    jobs: int
+    oldest_seconds: float
+
+
 def report_alive(redis: Redis, name: str, busy: bool) -> None:
     """RQ's own list of workers stays empty after Redis has lost it, so we keep one that heals."""
-    now = _now(redis)
+    now, name = _now(redis), f"{socket.gethostname()} {name}"
     with redis.pipeline() as transaction:
         transaction.zadd(_ALIVE, {name: now})
         transaction.zadd(_BUSY, {name: now if busy else 0})
@@ -21,18 +28,39 @@ def report_alive(redis: Redis, name: str, busy: bool) -> None:
         transaction.execute()
 
 
-def of(redis: Redis, uid: str) -> dict[str, Any]:
+def workers(redis: Redis) -> dict[str, int]:
+    return {"alive": len(_heard(redis, _ALIVE)), "busy": len(_heard(redis, _BUSY))}
+
+
+def has_worker_here(redis: Redis) -> bool:
+    """On this machine, or in this container."""
+    return any(name.startswith(f"{socket.gethostname()} ".encode()) for name in _heard(redis, _ALIVE))
+
+
+def backlogs(redis: Redis) -> dict[str, Backlog]:
+    found = {}
+    with reachable():
+        for name in jobs.LANES:
+            queue = jobs.lane(redis, name)
+            since = [job.enqueued_at for job in queue.get_jobs(0, 1) if job.enqueued_at]
+            waited = (datetime.now(UTC) - since[0]).total_seconds() if since else 0.0
+            found[name] = Backlog(queue.count, max(waited, 0.0))
+    return found
+
+
+def depth(redis: Redis, uid: str) -> tuple[int, int]:
+    """How many of a project's items are ranked, and how many are leased."""
     keys = Keys(uid)
     with reachable():
         now = _now(redis)
         expiries: Any = redis.hvals(keys.expiries)
-        alive, busy = (redis.zcount(key, now - _SILENT_SECONDS, "+inf") for key in (_ALIVE, _BUSY))
-        leased = sum(float(expiry) > now for expiry in expiries)
-        return {
-            "queue": {"reachable": True, "ranked": redis.zcard(keys.ranked), "leased": leased},
-            "workers": {"alive": alive, "busy": busy},
-            "jobs": {"waiting": sum(jobs.lane(redis, name).count for name in jobs.LANES)},
-        }
+        ranked: Any = redis.zcard(keys.ranked)
+    return ranked, sum(float(expiry) > now for expiry in expiries)
+
+
+def _heard(redis: Redis, key: str) -> Any:
+    with reachable():
+        return redis.zrangebyscore(key, _now(redis) - _SILENT_SECONDS, "+inf")
 
 
 def _now(redis: Redis) -> float:

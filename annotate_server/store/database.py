@@ -44,6 +44,10 @@ class Database:
         with self._one_writer, self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
             yield connection
 
+    def ping(self) -> None:
+        with self.read() as connection:
+            connection.exec_driver_sql("SELECT 1 FROM projects LIMIT 1")
+
     def disconnect(self) -> None:
         """Close all connections, which must not cross a fork. The next transaction connects again."""
         self.engine.dispose()
