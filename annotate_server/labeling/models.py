@@ -1,9 +1,11 @@
 """The files of a project's model versions."""
 
+import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import metadata
 from typing import Any
 
 from annotate_server.errors import Unavailable
@@ -11,6 +13,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Column
 from annotate_server.learning.cycle import Learned
 from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.learning.featurizing import featurize
 from annotate_server.store import model_versions, projects
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
@@ -18,6 +21,8 @@ from annotate_server.store.projects import Project
 NEWEST_KEPT = 10
 _MILESTONE = 1.5  # of older versions, one is kept each time that the labels have grown by this factor
 _IN_MEMORY = 4
+_RELEASES = " ".join(f"{name}=={metadata.version(name)}" for name in ("annotate-server", "scikit-learn"))
+log = logging.getLogger(__name__)
 
 _loaded: OrderedDict[tuple[str, int], "StoredModel"] = OrderedDict()
 _loading = threading.Lock()
@@ -29,6 +34,7 @@ class StoredModel:
     class_ids: list[int]
     columns: list[Column]
     encoder: str | None
+    made_by: str = _RELEASES
 
     def predict(self, features: Features) -> tuple[Integers, Floats]:
         """For each item the index of its class in `class_ids`, and the probabilities in that order."""
@@ -43,7 +49,9 @@ def save(services: Services, project: Project, version: int, model: StoredModel)
 
 def load(services: Services, project: Project, version: int) -> StoredModel:
     """If the file is gone or damaged, the project stops using this version and trains a new one."""
-    model = _loaded.get((project.uid, version)) or services.folder(project).load("models", version)
+    model = _loaded.get((project.uid, version)) or _if_usable(
+        services.folder(project).load("models", version)
+    )
     if model is None:
         with services.database.write() as connection:
             give_up(connection, project, version)
@@ -51,6 +59,19 @@ def load(services: Services, project: Project, version: int) -> StoredModel:
             f"The file of model version {version} is missing or damaged. A new model is on its way."
         )
     _remember(project, version, model)
+    return model
+
+
+def _if_usable(model: StoredModel | None) -> StoredModel | None:
+    """What another release has pickled may load and still not work. If it works, it stays, and so does its pin."""
+    if model and model.made_by != _RELEASES:
+        blank = featurize([{}], model.columns)
+        try:
+            model.predict(blank)
+            model.learned.picker.score(blank)
+        except Exception as error:
+            log.warning("A model that was made by %s no longer works: %r", model.made_by, error)
+            return None
     return model
 
 
