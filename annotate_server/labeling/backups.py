@@ -43,6 +43,8 @@ def back_up(services: Services, path: Path, report: Report) -> Outcome:
             of_data = error.filename and Path(error.filename).is_relative_to(services.settings.data_dir)
             place = f" ({error.filename})" if of_data else ""
             raise InvalidInput(f"The backup {path} can't be written: {error.strerror}{place}.") from None
+        finally:
+            services.database.disconnect()
     raise Conflict(f"In each of {_ATTEMPTS} attempts a project was deleted or an import ended. Try again.")
 
 

@@ -19,26 +19,38 @@ _REBUILT = ("featurize", "encode", "score", "rank")
 def restore(services: Services, path: Path, report: Report) -> Manifest:
     with closing(Reader(path)) as backup:
         migrations.require_known(backup.manifest.revision, "The backup")
-        with installation.sole_use(services):
-            try:
+        try:
+            # Before anything is touched, and again under the locks.
+            _require_empty(services, bool(migrations.stored_revision(services.database)))
+            backup.verify()
+            with installation.sole_use(services):
                 _fill(services, backup, report)
-            except OSError as error:
-                raise InvalidInput(
-                    f"The data folder {services.settings.data_dir} can't be written: {error.strerror}."
-                ) from None
-            finally:
-                services.database.disconnect()
+        except OSError as error:
+            raise InvalidInput(
+                f"The data folder {services.settings.data_dir} can't be written: {error.strerror}."
+            ) from None
+        finally:
+            services.database.disconnect()
         return backup.manifest
+
+
+def _require_empty(services: Services, has_tables: bool) -> None:
+    folder = services.settings.data_dir
+    if has_tables:
+        raise Conflict(
+            "The database is not empty, and a restore never overwrites. Use a new folder with --data-dir, "
+            "and on PostgreSQL a new database."
+        )
+    if any(folder.glob("projects/*")) and not installation.restore_mark(services.settings).exists():
+        raise Conflict(
+            f"{folder} holds projects, and a restore never overwrites. Use a new folder with --data-dir."
+        )
 
 
 def _fill(services: Services, backup: Reader, report: Report) -> None:
     mark = installation.restore_mark(services.settings)
     with migrations.changing_schema(services.database) as connection:
-        if migrations.revision(connection) or dumps.present(connection, migrations.tables_at("head")):
-            raise Conflict(
-                "The database is not empty, and a restore never overwrites. Use a new folder with --data-dir, "
-                "and on PostgreSQL a new database."
-            )
+        _require_empty(services, bool(dumps.present(connection, migrations.tables_at("head"))))
         with _own_files(services.settings.data_dir / "projects", mark):
             migrations.upgrade(connection, backup.manifest.revision)
             _load(connection, backup, report)
@@ -53,10 +65,6 @@ def _fill(services: Services, backup: Reader, report: Report) -> None:
 @contextmanager
 def _own_files(folder: Path, mark: Path) -> Iterator[None]:
     """The mark tells the files of a restore that never committed from those of an installation."""
-    if not mark.exists() and any(folder.glob("*")):
-        raise Conflict(
-            f"{folder} is not empty, and a restore never overwrites. Use a new folder with --data-dir."
-        )
     mark.touch()
     durable.sync_folder(mark.parent)
     _empty(folder)
@@ -89,10 +97,8 @@ def _load(connection: Connection, backup: Reader, report: Report) -> None:
 
 
 def _unpack(services: Services, connection: Connection, backup: Reader, report: Report) -> None:
-    folders, touched = (
-        {each.id: services.folder(each).path for each in projects.every(connection)},
-        set[Path](),
-    )
+    folders = {each.id: services.folder(each).path for each in projects.every(connection)}
+    touched: set[Path] = set()
     for done, file in enumerate(backup.files, 1):
         if file.project_id not in folders:
             raise backup.damaged(f"it holds files of a project {file.project_id}, and no such project")

@@ -86,8 +86,6 @@ def writing(path: Path) -> Iterator[Writer]:
 
 
 class Reader:
-    """Its list of contents is checked when it opens, and each member as it is read."""
-
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._checked(f"{path} is no backup of Annotate Server, or it is cut short or damaged"):
@@ -99,6 +97,11 @@ class Reader:
 
     def close(self) -> None:
         self._archive.close()
+
+    def verify(self) -> None:
+        with self._checked():
+            if name := self._archive.testzip():
+                raise self.damaged(f"{name} doesn't match its checksum")
 
     def rows(self, table: str) -> Iterator[list[list[Any]]]:
         entry, count = self.manifest.tables[table], 0

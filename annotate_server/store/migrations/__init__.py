@@ -75,13 +75,14 @@ def changing_schema(database: Database) -> Iterator[Connection]:
         for statement in ("COMMIT", "PRAGMA foreign_keys=OFF", "BEGIN IMMEDIATE"):
             connection.exec_driver_sql(statement)
         yield connection
-        if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            raise Conflict(f"A row of the table {broken[0]} refers to one that {broken[2]} lacks.")
 
 
 def upgrade(connection: Connection, to: str = "head") -> None:
     revision(connection)  # a newer version may have had its turn first
     command.upgrade(configuration(connection), to)
+    on_sqlite = connection.dialect.name == "sqlite"
+    if on_sqlite and (broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
+        raise Conflict(f"A row of the table {broken[0]} refers to one that {broken[2]} lacks.")
 
 
 def tables_at(stored: str) -> list[Table]:

@@ -1,0 +1,104 @@
+"""Stores a small installation of the current format in `tests/stored/FORMAT/`: `./run python -m tests.stored.make`.
+
+Its texts, images and labels are generated, and its users and tokens are made up.
+Once a format is released its folder is never made again, since it stands for what users have.
+"""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from annotate_server.store import migrations
+from tests.images import drawing
+from tests.running import ANNOTATE, Server, texts
+from tests.stored import record
+
+
+def topics(admin, first, second, reviewer):
+    items, truth = texts(40)
+    items[39]["data"]["text"] = 'crème brûlée, "à la" 饺子\nsoup 🥣'
+    for number, item in enumerate(items):
+        item["data"]["price"] = None if number % 7 == 0 else number / 4
+    path = admin.project(
+        items,
+        ("sport", "food", "meals"),
+        name="topics",
+        model="auto",
+        strategy="auto",
+        seed=5,
+        random_share=0.4,
+    )
+    admin.settle(path)
+    first.label(path, first.batch(path, 16), truth)
+    pinned = admin.settle(path)["learning"]["model_version"]
+    admin.ok("PUT", f"{path}/models/pinned", version=pinned)
+
+    skipped, undone, corrected, flagged, disputed, merged, withdrawn = first.batch(path, 7)
+    wrong = {name: "food" if label == "sport" else "sport" for name, label in truth.items()}
+    for user, label in (
+        (first, {"item": skipped, "action": "skip"}),
+        (first, {"item": undone, "label": truth[undone], "seconds": 1.5}),
+        (first, {"item": undone, "action": "undo"}),
+        (first, {"item": corrected, "label": wrong[corrected], "key": "sent-once"}),
+        (first, {"item": corrected, "label": truth[corrected]}),
+        (first, {"item": flagged, "action": "flag", "comment": "Could be either"}),
+        (first, {"item": disputed, "label": truth[disputed]}),
+        (second, {"item": disputed, "label": wrong[disputed]}),
+        (second, {"item": merged, "label": "meals"}),
+    ):
+        user.ok("POST", f"{path}/labels", labels=[label])
+    reviewer.ok(
+        "POST", f"{path}/reviews", decisions=[{"item": disputed, "label": truth[disputed], "gold": True}]
+    )
+    ids = {each["name"]: each["id"] for each in admin.ok("GET", f"{path}/classes")["classes"]}
+    admin.ok("POST", f"{path}/classes/{ids['meals']}/merge", into=ids["food"])
+    admin.ok("POST", f"{path}/withdrawals", items=[withdrawn])
+    admin.settle(path)
+
+
+def tags(admin):
+    path = admin.project(classes=("sport", "food", "money"), name="tags", multi_label=True, members=["first"])
+    items, truth = texts(12, ("sport", "food", "money"))
+    given = {name: [label] for name, label in truth.items()} | {"t0": ["sport", "money"], "t1": []}
+    lines = (json.dumps({"id": each["id"], **each["data"]}) for each in items)
+    admin.post(f"{path}/imports", files={"file": ("tags.jsonl", "\n".join(lines))}).raise_for_status()
+    admin.settle(path)
+    admin.label(path, list(given)[:9], given)
+    admin.settle(path)
+
+
+def stripes(admin):
+    photos = (drawing.saved(drawing.stripes(number).resize((12, 8))) for number in range(4))
+    items = [{"id": f"i{at}", "data": {"photo": drawing.url(photo)}} for at, photo in enumerate(photos)]
+    path = admin.project(items, drawing.CLASSES, name="stripes")
+    admin.label(path, ["i0"], {"i0": drawing.CLASSES[0]})
+    admin.settle(path)
+
+
+def main(scratch):
+    server = Server(scratch).start()
+    try:
+        admin, data = server.admin, server.settings.data_dir
+        target = Path(__file__).parent / migrations.stored_revision(server.services.database)
+        users = [admin.user(name="first"), admin.user(name="second"), admin.user("reviewer", "reviewer")]
+        topics(admin, *users)
+        tags(admin)
+        stripes(admin)
+        # Its id must never be given out again.
+        admin.delete(admin.project(name="deleted"), params={"confirm": "deleted"}).raise_for_status()
+        expected = {"tokens": {each.name: each.token for each in users}, "record": record.of(admin)}
+    finally:
+        server.stop()
+    target.mkdir(exist_ok=True)
+    subprocess.run([ANNOTATE, "backup", target / "backup.zip"], env=server.environment, check=True)
+    for path in list((data / "run").iterdir()):
+        path.unlink()
+    shutil.make_archive(target / "data", "xztar", data, owner="root", group="root")
+    (target / "expected.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
