@@ -29,6 +29,9 @@ def test_the_answers_curves_and_tables(admin, trained, browse):
     expect(card(page, "By class").locator("td[data-title=Labels]")).to_have_text(
         [str(each["labels"]) for each in metrics["classes"]]
     )
+    expect(card(page, "By class").locator("td[data-title=Share] strong")).to_have_text(
+        [f"{int(each['share']['value'] * 100 + 0.5)}%" for each in metrics["classes"]]
+    )
     counts = {(cell["actual"], cell["predicted"]): cell["count"] for cell in metrics["confusion"]}
     expect(card(page, "Confusion matrix").locator("tbody td")).to_have_text(
         [
@@ -59,6 +62,21 @@ def test_the_answers_curves_and_tables(admin, trained, browse):
         press(page, "Download")
     assert "accuracy=0.8" in download.value.url
     assert download.value.failure() is None
+
+
+def test_each_finding_on_stopping_is_told_once(admin, trained, browse):
+    unfound, fall = "About 3 are still unfound.", "Quality has fallen."
+    stopping = admin.ok("GET", f"{trained}/decisions/stopping") | {
+        "unfound": {"summary": unfound},
+        "warnings": [{"cause": "quality_fell", "message": fall}],
+    }
+    page = browse(admin, f"{trained}/dashboard")
+    page.route("**/decisions/stopping", lambda route: route.fulfill(json=stopping))
+    for stopping["summary"] in ("Every item has a label.", f"Not yet. {unfound} {fall}"):
+        page.reload()
+        expect(card(page, "Can I stop?")).to_contain_text(stopping["summary"])
+        told = page.locator(".verdicts").inner_text()
+        assert (told.count(unfound), told.count(fall)) == (1, 1)
 
 
 def test_pinning_and_downloading_a_model(admin, trained, browse):

@@ -93,6 +93,15 @@ def test_axe_on_many_classes_in_an_outage_and_the_other_themes(quiet, browse):
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
+def test_an_admin_sees_every_tab_on_a_tablet_and_a_laptop(quiet, browse):
+    page = browse(quiet, f"{quiet.project(name='A long name for a project ' + secrets.token_hex(4))}/classes")
+    for width in (900, 1024, 1250, 1280):
+        page.set_viewport_size({"width": width, "height": 700})
+        for tab in ("Dashboard", "Settings"):
+            expect(page.get_by_role("link", name=tab, exact=True)).to_be_in_viewport(ratio=0.99)
+        expect(page.locator(".avatar")).to_be_in_viewport(ratio=0.99)
+
+
 def test_markup_stays_text(admin, browse):
     classes = [f"a{MARKUP}", "constructor"]
     items, truth = texts(60)

@@ -120,6 +120,7 @@ def test_waiting_for_items_then_for_others_then_finished(quiet, browse):
     desk = Desk(page)
     desk.shows("No items yet")
     page.route("**/batches", lambda route: route.abort())
+    desk.shows("No more items for now")  # so no earlier request is still out, to take the new items
     quiet.ok("POST", f"{project}/items", items=ITEMS[:4])
     held = other.batch(project, 2)
     page.unroute("**/batches")

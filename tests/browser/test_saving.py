@@ -40,6 +40,24 @@ def test_labels_made_while_the_server_is_down_are_sent_when_it_is_back(own_serve
     assert_stored_once(server.admin, project, expected)
 
 
+@pytest.mark.parametrize(("size", "labeled", "held"), [(1500, 500, 50), (1500, 100, 20), (600, 500, 15)])
+def test_more_items_are_held_for_an_outage_as_labels_grow_and_fewer_near_the_end(
+    quiet, browse, size, labeled, held
+):
+    items, truth = texts(size)
+    project = quiet.project(items)
+    quiet.label(project, list(truth)[:labeled], truth)
+    page = browse(quiet.user(), f"{project}/label")
+    desk = Desk(page)
+    desk.shows("Item")
+    page.context.set_offline(True)
+    desk.label(held, truth)
+    desk.shows("No more items for now")
+    page.context.set_offline(False)
+    saving(page)
+    assert quiet.ok("GET", project)["counts"]["labeled"] == labeled + held
+
+
 def test_the_next_item_never_waits_for_the_network(quiet, browse):
     project = quiet.project(ITEMS)
     page = browse(quiet.user(), f"{project}/label")
@@ -72,10 +90,13 @@ def test_a_closed_tab_loses_nothing(quiet, browse, fault):
     page.route("**/labels", interfere)
     expected = Desk(page).label(3, TRUTH)
     saving(page, "3 not sent")
-    page.route("**/labels", lambda route: route.abort())
+    # The page keeps trying, and must not be closed in the middle of `interfere`.
+    page.context.route("**/labels", lambda route: route.abort())
+    page.unroute_all(behavior="wait")
     later = page.context.new_page()
     address = page.url
     page.close()
+    later.context.unroute_all(behavior="ignoreErrors")
     later.goto(address)
     assert Desk(later).item not in expected
     saving(later)
@@ -93,7 +114,7 @@ def test_labels_outlast_a_session_and_stay_their_annotators(quiet, browse):
 
     second = page.context.new_page()
     second.goto(quiet.url)
-    expect(second.get_by_role("main")).to_contain_text("keeps 3 answers")
+    expect(second.get_by_role("main")).to_contain_text("keeps 3 labels")
     second.get_by_label("Sign-in link or token").fill(other.token)
     with page.expect_response(lambda reply: reply.url.endswith("/labels") and reply.status == 403):
         press(second, "Sign in")
@@ -122,6 +143,8 @@ def test_two_tabs_work_as_one(quiet, browse):
         given = desk.label(3, TRUTH)
         assert not given.keys() & expected.keys()
         expected |= given
+        saving(desk.page)
+        saving(onlooker.page)
         expect(onlooker.id).not_to_have_text(re.compile(f"^({'|'.join(expected)})$"))
     saving(first.page)
     assert_stored_once(quiet, project, expected)
@@ -142,7 +165,7 @@ def test_a_refused_label_is_kept_and_holds_up_no_other(quiet, browse):
     page.context.set_offline(False)
     saving(page, "1 refused")
     assert wait_for(lambda: labels(quiet, project) == expected)
-    press(page, "Review")
+    press(page, "See why")
     expect(page.get_by_role("dialog")).to_contain_text("Unknown item")
     quiet.ok("POST", f"{project}/items", items=ITEMS[-1:])
     confirm(page, "Send again")
@@ -155,7 +178,7 @@ def test_a_refused_label_is_kept_and_holds_up_no_other(quiet, browse):
     page.context.set_offline(False)
     saving(page, "1 refused")
     expect(page.locator(".recent li")).to_have_count(2)
-    press(page, "Review")
+    press(page, "See why")
     confirm(page, "Discard them")
     saving(page)
 

@@ -26,16 +26,38 @@ def test_a_reviewer_settles_each_case_with_one_key(quiet, browse):
     )
     keys = ["2", "ArrowLeft", "1", "Enter", "ArrowRight", "*", "2"]
     assert [desk.press(key) for key in keys] == ["t0", "t1", "t0", "t1", "t2", "t3", "t3"]
-    desk.shows("Nothing to review")
-    wait_for(lambda: list(queue(quiet, project)) == ["t2"] and queue(quiet, project, "gold"))
+    desk.shows("Nothing more to review")
+    saving(page)
+    assert list(queue(quiet, project)) == ["t2"]
+    press(page, "Show what you left for later")
+    expect(desk.id).to_have_text("t2")
     assert labels(quiet, project) == {"t0": "sport", "t1": "food", "t2": "food", "t3": "food"}
     page.get_by_label("Show").select_option("gold")
     expect(desk.id).to_have_text("t3")
 
     page.route("**/reviews", lambda route: route.abort())
     desk.press("1")
-    expect(page.locator(".toast")).to_contain_text("Item t3 is not saved")
-    expect(desk.id).to_have_text("t3")
+    saving(page, "1 not sent")
+    page.unroute("**/reviews")
+    page.reload()
+    saving(page)
+    assert labels(quiet, project)["t3"] == "sport"
+
+
+def test_on_a_phone_the_opinions_are_in_sight_and_their_classes_come_first(quiet, browse):
+    project = quiet.project(texts(2)[0], [f"class {number}" for number in range(40)])
+    for label in ("class 38", "class 39"):
+        send(quiet.user(), project, "t0", label)
+    page = browse(quiet, f"{project}/review", viewport={"width": 360, "height": 700})
+    expect(page.get_by_role("region", name="Opinions")).to_be_in_viewport(ratio=0.99)
+    expect(page.get_by_role("button", name="Later")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(".tally")).to_contain_text("Ties: 1")
+    current, rival = page.locator(".choice bdi").all_inner_texts()[:2]
+    assert {current, rival} == {"class 38", "class 39"}
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    saving(page)
+    assert labels(quiet, project) == {"t0": rival}
 
 
 def test_an_admin_finds_wrong_labels_and_sets_their_annotator_aside(admin, browse):
@@ -49,6 +71,7 @@ def test_an_admin_finds_wrong_labels_and_sets_their_annotator_aside(admin, brows
     desk.shows("May be wrong")
     expect(card(page, "Opinions")).to_contain_text(f"The model{truth[desk.item]}")
     corrected = desk.label(1, truth)
+    saving(page)
     visit(page, "Team")
     press(page, f"Set aside {careless.name}")
     confirm(page, "Set aside")
@@ -87,7 +110,7 @@ def test_overlap_and_gold_are_set_up_labeled_and_reported(quiet, browse):
 def test_an_admin_makes_a_reviewer_and_rotates_and_revokes_their_token(quiet, browse):
     user = quiet.user()
     page = browse(quiet, "/people")
-    press(page, f"Change what {user.name} may do")
+    press(page, f"Change role of {user.name}")
     page.get_by_label("New role").select_option("reviewer")
     confirm(page, "Change")
     visit(page, "Tokens")

@@ -68,6 +68,11 @@ export default async function modelsView({ path, signal }) {
         ),
       h("section.card.records", table("Model versions", columns, versions)),
       h(
+        "p.hint",
+        "A download predicts without a server, wherever this package is installed: ",
+        h("code", 'joblib.load(FILE).predict([{"COLUMN": "value"}])'),
+      ),
+      h(
         "div.row.end",
         starts.length > 1 && turn("Newer", () => starts.pop()),
         versions.length === PAGE && oldest > 1 && turn("Older", () => starts.push(oldest)),

@@ -52,7 +52,7 @@ export default async function labelView({ project, path, signal }) {
     }
     tally.show(now.counts, now.learning);
     sheet.show(item?.id, Boolean(correcting), !item && whyNoItem(now, desk.supply));
-    fetchAhead(desk.supply.items.slice(0, 4));
+    fetchAhead(desk.supply.items);
     answers.hidden = !item;
     if (item && offered !== (correcting ?? item)) {
       offered = correcting ?? item;

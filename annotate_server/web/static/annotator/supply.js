@@ -4,6 +4,15 @@ import { api, projectPath } from "../core/api.js";
 import { outbox } from "../core/outbox.js";
 
 const LARGEST_BATCH = 1000;
+const LARGEST_STOCK = 40;
+
+/**
+ * How many items to hold against an outage. One that was picked long ago teaches the model less, so the stock grows
+ * with the labels: a pick is at most a tenth of them behind. It shrinks near the end, to leave others their share.
+ */
+function stockFor({ counts: { labeled, items }, batch_size }) {
+  return Math.floor(Math.min(LARGEST_STOCK, 4 * batch_size, labeled / 10, (items - labeled) / 20));
+}
 
 export class Supply {
   items = [];
@@ -29,10 +38,10 @@ export class Supply {
     this.#overtaken?.set(item.id, false);
   }
 
-  /** Few are held, since items that were picked long ago teach the model less. */
   async topUp() {
     const { name, batch_size, lease_seconds } = this.project;
-    const isLow = this.items.length <= Math.min(8, Math.max(3, batch_size / 2));
+    const [held, stock] = [this.items.length, stockFor(this.project)];
+    const isLow = held <= Math.max(stock, 3, Math.min(8, batch_size / 2));
     const isStale = Date.now() - this.#fetchedAt > (lease_seconds * 1000) / 2;
     if (!isLow && !isStale) return;
     if (this.#overtaken) return void (this.#again = true);
@@ -41,7 +50,7 @@ export class Supply {
     );
     const overtaken = new Map(unsent.map(({ label }) => [label.item, label.action !== "undo"]));
     // Open leases count toward the size, and those of unsent answers are still open.
-    const size = [...overtaken.values()].filter(Boolean).length + this.items.length + (isLow ? batch_size : 0);
+    const size = [...overtaken.values()].filter(Boolean).length + (isLow ? Math.max(held, stock) + batch_size : held);
     [this.#overtaken, this.#again] = [overtaken, false];
     try {
       this.#take(await api.post(`${projectPath(name)}/batches`, { size: Math.min(size, LARGEST_BATCH) }), overtaken);

@@ -4,7 +4,7 @@ import { input } from "./controls.js";
 
 const DIGITS = [..."1234567890"];
 
-export const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
+const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
 
 /** Classes named by one character have that as their key, so that "1" never stands for the class "0". */
 export function keysOf(classes) {

@@ -9,8 +9,8 @@ const DOUBLE_CLICK_MS = 300;
 let clickedAt = 0;
 
 /**
- * Returns `{ element, offer(suggestion, current), press(event) }`. `offer` readies it for the next item, and
- * `press` returns whether a key meant something to it.
+ * Returns `{ element, offer(suggestion, current, rivals), press(event) }`. `offer` readies it for the next item;
+ * among many classes, it lists those that it names first. `press` returns whether a key meant something to it.
  */
 export function classPicker(project, choose) {
   const descriptions = new Map(Object.entries(project.class_descriptions));
@@ -74,12 +74,13 @@ function byTyping(classes, descriptions, choose) {
     oninput: draw,
     onkeydown: steer,
   });
-  let [shown, active, suggestion, current] = [[], -1];
+  let [shown, active, suggestion, current, rivals] = [[], -1];
 
   function draw() {
     const typed = box.value.trim();
     const first = classes.filter((label) => label === (current ?? suggestion?.label));
-    shown = typed ? matching(classes, descriptions, typed) : [...new Set([...first, ...classes])];
+    const next = classes.filter((label) => rivals?.includes(label));
+    shown = typed ? matching(classes, descriptions, typed) : [...new Set([...first, ...next, ...classes])];
     const entry = (label) => {
       const onclick = (event) => isDoubleClick(event) || choose(label);
       const attributes = { role: "option", id: newId(), title: descriptions.get(label), onclick };
@@ -115,7 +116,7 @@ function byTyping(classes, descriptions, choose) {
   return {
     element: h("div.finder", box, list, nothing),
     offer(...marks) {
-      [suggestion, current] = marks;
+      [suggestion, current, rivals] = marks;
       box.value = "";
       draw();
       refocus(box);

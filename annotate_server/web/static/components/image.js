@@ -18,7 +18,8 @@ function source(value, size) {
 
 export function picture(value, column) {
   const onload = ({ target }) => target.classList.toggle("tiny", target.naturalWidth + target.naturalHeight < 2 * TINY);
-  const onerror = ({ target }) => target.replaceWith(h("p.muted", "The image can't be loaded. Reload the page."));
+  const onerror = ({ target }) =>
+    target.replaceWith(h("p.muted", "The image can't be loaded. Reload the page once the server is back."));
   return h("img.picture", { alt: column, onload, onerror, src: source(value, "large") });
 }
 
@@ -30,5 +31,6 @@ let fetched = new Map();
 /** Loads the images of these items, so that the next one is there when its turn comes. */
 export function fetchAhead(items) {
   const values = items.flatMap((item) => Object.values(item.data).filter(isImage));
-  fetched = new Map(values.map((value) => [value, fetched.get(value) ?? h("img", { src: source(value, "large") })]));
+  const load = (value) => h("img", { fetchpriority: "low", src: source(value, "large") });
+  fetched = new Map(values.map((value) => [value, fetched.get(value) ?? load(value)]));
 }

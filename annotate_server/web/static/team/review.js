@@ -16,6 +16,7 @@ import { poll } from "../core/polling.js";
 import { Docket } from "./docket.js";
 
 const FEW = 5;
+const NARROW = matchMedia("(max-width: 52rem)");
 const REASONS = {
   flag: ["Flagged", "Flags"],
   tie: ["Tie", "Ties"],
@@ -53,7 +54,8 @@ export default async function reviewView({ project, path, query, signal }) {
   ];
   const actions = commandBar(commands.filter(Boolean), otherKey, signal);
   const sheet = itemSheet(drawSheet);
-  const opinions = live(h("div.stack"), drawOpinions);
+  const opinions = live(h("section.card.stack.opinions", { "aria-label": "Opinions", tabindex: 0 }), drawOpinions);
+  const tally = live(h("div.tally"), drawTally);
   const search = live(h("div.stack"), drawSearch);
   const answers = h(
     "div.answers.stack",
@@ -99,6 +101,7 @@ export default async function reviewView({ project, path, query, signal }) {
     sheet.show(current, docket.hasPutOff, !current && trouble?.message);
     fetchAhead(docket.cases.slice(0, 4));
     opinions.show(current);
+    tally.show(counts);
     search.show(check, check.ended_at && ago(check.ended_at));
     for (const each of [...filter.options].slice(1)) {
       const text = `${REASONS[each.value][1]} (${number(counts[each.value] ?? 0)})`;
@@ -109,7 +112,8 @@ export default async function reviewView({ project, path, query, signal }) {
     if (current && current !== offered) {
       sheet.ready();
       gold.checked = current.gold;
-      picker.offer(null, current.label);
+      const rivals = [...current.votes, current.suggestion].map((each) => each?.label);
+      picker.offer(null, current.label, rivals);
     }
     offered = current;
   }
@@ -130,17 +134,23 @@ export default async function reviewView({ project, path, query, signal }) {
   );
   const topUp = () => docket.cases.length < FEW && refresh();
   outbox.addEventListener("saved", topUp, { signal });
-  return h(
-    "div.desk.reviewing",
-    h("div.stage", h("h1.unseen", "Review"), sheet, answers, actions.element),
-    h(
-      "aside.sidebar",
-      { "aria-label": "About the case" },
-      opinions,
-      card("Queue", field("Show", filter), !project.multi_label && search),
-      guide.length > 0 && card("Guidelines", guide),
-    ),
+  const stage = h("div.stage", h("h1.unseen", "Review"), tally, sheet, answers, actions.element);
+  const side = h(
+    "aside.sidebar",
+    { "aria-label": "About the case" },
+    card("Queue", field("Show", filter), !project.multi_label && search),
+    guide.length > 0 && card("Guidelines", guide),
   );
+  // On a phone the sidebar is out of sight, and nobody should decide without the opinions.
+  const placeOpinions = () => (NARROW.matches ? sheet.after(opinions) : side.prepend(opinions));
+  NARROW.addEventListener("change", placeOpinions, { signal });
+  placeOpinions();
+  return h("div.desk.reviewing", stage, side);
+}
+
+function drawTally(counts) {
+  const waiting = Object.keys(REASONS).filter((reason) => reason !== "gold" && counts[reason]);
+  return waiting.map((reason) => h("span", `${REASONS[reason][1]}: `, h("strong", number(counts[reason]))));
 }
 
 const help = (project) =>
@@ -169,5 +179,5 @@ function drawOpinions(shown) {
     suggestion && line("The model", badge([name(suggestion.label), `, ${percent(suggestion.confidence)}`])),
   ];
   const isEmpty = !(decided || votes.length || flags.length);
-  return card("Opinions", isEmpty ? h("p.muted", "Nobody has labeled this item yet.") : h("ul.stack", lines));
+  return [h("h2", "Opinions"), isEmpty ? h("p.muted", "Nobody has labeled this item yet.") : h("ul.stack", lines)];
 }

@@ -13,6 +13,9 @@ import { poll } from "../core/polling.js";
 const fixed = (value) => (value === null ? NONE : value.toFixed(2));
 const figure = (title, cell) => ({ title, cell, kind: "number" });
 const AGREEMENT = [figure("Agree", (row) => percent(row.agreement)), figure("Alpha", (row) => fixed(row.alpha))];
+const RELIABILITY =
+  "Reliability is the estimated share of right labels, from shared items, gold and decisions. " +
+  "Where just two people differ, it takes gold or a reviewer's decisions to tell who is right.";
 
 export default async function teamView({ project, path, signal }) {
   const isAdmin = session.user.role === "admin";
@@ -56,10 +59,10 @@ export default async function teamView({ project, path, signal }) {
     h(
       "section.card.stack.records",
       h("h2", "Annotators"),
-      h("p.muted", "Reliability is the estimated share of right labels, from shared items, gold and decisions."),
+      h("p.muted", RELIABILITY),
       found.annotators.length ? table("Annotators", people, found.annotators) : h("p", "Nobody has labeled yet."),
     ),
-    found.items > 0 && h("div.columns", byClass(found.classes), byPair(found.pairs)),
+    found.items > 0 && h("div.columns.bounded", byClass(found.classes), byPair(found.pairs)),
   ]);
   await load();
   poll(load, 30, signal);

@@ -21,7 +21,9 @@ export function timeline({ signal }) {
     show({ activity: { timeline: buckets, bucket_seconds: step } }) {
       figure.hidden = !buckets.length;
       const [size, unit] = UNITS.find(([each]) => step % each === 0);
-      caption.textContent = buckets.length ? `Each bar is ${count(step / size, unit)}.` : "No labels yet.";
+      caption.textContent = buckets.length
+        ? `Each bar is ${count(step / size, unit)}.`
+        : "None yet. Labels from a file are not counted here.";
       if (!buckets.length) return;
       const total = buckets.reduce((sum, bucket) => sum + bucket.labels, 0);
       figure.plot(`${count(total, "label")} since ${moment(buckets[0].at)}.`, { bars: padded(buckets, step), step });

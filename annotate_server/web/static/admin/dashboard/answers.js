@@ -20,6 +20,9 @@ function verdict(question, [answer, tone], ...reasons) {
 
 const sentence = (text) => text && h("p", text);
 
+/** The advice on stopping quotes some of the findings, and none is told twice. */
+const unlessIn = (summary, text) => !summary.includes(text) && text;
+
 function nextStep({ name, counts, archived }) {
   if (archived || (counts.items && counts.labeled === counts.items)) return null;
   return counts.items
@@ -46,12 +49,12 @@ function improving({ gain, stability, warnings, summary }) {
       sentence("This shows once two models with enough labels between them can be compared."),
     );
   }
-  const isToldNextDoor = gain && stability && summary.includes(stability.summary);
   const isUnproven = gain?.low <= 0 && gain.high > 0;
   const reasons = [
     gain?.summary,
     isUnproven && "That interval includes zero, so a gain is possible but not proven.",
-    !isToldNextDoor && stability?.summary,
+    gain ? unlessIn(summary, stability?.summary) : stability.summary,
+    ...warnings.map(({ message }) => unlessIn(summary, message)),
   ];
   return verdict(question, trend(gain, stability, warnings), reasons.map(sentence));
 }
@@ -64,5 +67,5 @@ function trend(gain, stability, warnings) {
 }
 
 function canStop({ advice, summary, unfound }) {
-  return verdict("Can I stop?", ADVICE[advice], sentence(summary), sentence(unfound?.summary));
+  return verdict("Can I stop?", ADVICE[advice], sentence(summary), sentence(unlessIn(summary, unfound?.summary)));
 }

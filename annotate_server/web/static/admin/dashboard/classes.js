@@ -2,7 +2,7 @@
 
 import { button } from "../../components/controls.js";
 import { openDialog } from "../../components/dialog.js";
-import { estimateColumn } from "../../components/estimates.js";
+import { estimate, estimateColumn } from "../../components/estimates.js";
 import { scroller, table } from "../../components/surfaces.js";
 import { h, name } from "../../core/dom.js";
 import { count, number, percent, range } from "../../core/format.js";
@@ -21,9 +21,13 @@ export const byClass = () =>
         { title: "Class", cell: (row) => name(row.name), kind: "name" },
         { title: "Labels", cell: (row) => number(row.labels), kind: "number" },
         { title: "Audit", cell: (row) => number(row.audit_size), kind: "number" },
+        { title: "Share", cell: (row) => estimate(row.share), kind: "number" },
         ...["precision", "recall", "f1", "auc"].map((measure) => estimateColumn(measure, (row) => row)),
       ];
-      return classes.length > 0 && [h("h2", "By class"), table("Estimates by class", columns, classes)];
+      const caption = h("p.muted", "Share is the class's part of all items. A dash means too few audit labels.");
+      return (
+        classes.length > 0 && [h("div", h("h2", "By class"), caption), table("Estimates by class", columns, classes)]
+      );
     },
   );
 

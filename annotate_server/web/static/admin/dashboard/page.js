@@ -31,14 +31,14 @@ const PANELS = [
   [members, health],
 ];
 
-const QUICK = { project: "", health: "/health" };
-const LINK = { link: "/label-studio" };
+const QUICK = { project: "", health: "health" };
+const LINK = { link: "label-studio" };
 const COSTLY = {
-  metrics: "/metrics",
-  curve: "/metrics/history",
-  stopping: "/decisions/stopping",
-  activity: "/activity",
-  drift: "/drift",
+  metrics: "metrics",
+  curve: "metrics/history",
+  stopping: "decisions/stopping",
+  activity: "activity",
+  drift: "drift",
   ...LINK,
 };
 const LONGEST_KEPT_MS = 60_000;
@@ -63,7 +63,10 @@ export default async function dashboardView({ project, path, signal }) {
   let costly = { mark: null, at: -Infinity, took: 0 };
 
   async function fetchAll(routes) {
-    const fetched = Object.entries(routes).map(async ([name, route]) => [name, await api.get(path + route)]);
+    const fetched = Object.entries(routes).map(async ([name, route]) => [
+      name,
+      await api.get(route ? `${path}/${route}` : path),
+    ]);
     Object.assign(state, Object.fromEntries(await Promise.all(fetched)));
   }
 
