@@ -20,11 +20,16 @@ _MADE_BY: dict[Shelf, str] = {"features": "featurize", "vectors": "encode", "sco
 
 
 class Pool:
-    """What a file lacks is computed on the spot, and a file that is gone or damaged is ordered anew."""
+    """What a file lacks is computed on the spot, and a file that is gone or damaged is ordered anew.
 
-    def __init__(self, services: Services, plan: Plan) -> None:
+    Work that reads a few rows of every shard names itself as `skimming`. It checks the files only when it is tried
+    again, since scoring checks each of them after every retrain.
+    """
+
+    def __init__(self, services: Services, plan: Plan, skimming: str | None = None) -> None:
         self._services, self._plan, self._project = services, plan, plan.project
-        self._files: dict[tuple[Shelf, int], Any] = {}
+        self._skims = skimming is not None and not plan.of(skimming).attempts
+        self._open: dict[Shelf, tuple[int, Any]] = {}  # one for each shelf, since a map holds a descriptor
         self.images = services.gallery(plan.project).read
 
     @cached_property
@@ -64,16 +69,23 @@ class Pool:
         return Features.concatenate([featurize([], self.columns), *parts])
 
     def file(self, shelf: Shelf, shard: int) -> Any | None:
-        if (shelf, shard) not in self._files:
-            content = self._files[shelf, shard] = self._services.folder(self._project).load(shelf, shard)
+        if shelf not in self._open or self._open[shelf][0] != shard:
+            content = self._services.folder(self._project).load(shelf, shard, self._skims)
+            self._open[shelf] = shard, content
             if content is None and self._plan.of(_MADE_BY[shelf], shard).done:
-                work.redo(self._services, self._project, _MADE_BY[shelf], shard)
-        return self._files[shelf, shard]
+                self._order_anew(shelf, shard)
+        return self._open[shelf][1]
 
     def rows(self, positions: Sequence[int]) -> list[Row]:
         with self._services.database.read() as connection:
             found = items.at(connection, self._project.id, positions)
         return [found[position].data for position in positions]
+
+    def _order_anew(self, shelf: Shelf, shard: int) -> None:
+        path = self._services.folder(self._project).file(shelf, shard)
+        may_have_misled = path.exists() and shelf != "scores"
+        path.unlink(missing_ok=True)  # else work that skims would go on reading it
+        work.redo(self._services, self._project, _MADE_BY[shelf], shard, retrain=may_have_misled)
 
     def _of_shard(self, shard: int, positions: Integers, encoder: str | None) -> Features:
         rows, stored = positions - shard * SHARD, self.file("features", shard)

@@ -13,9 +13,9 @@ from annotate_server.store import answers, items, projects
 
 
 def rank(services: Services, plan: Plan, _part: int) -> None:
-    project, pool, version = plan.project, Pool(services, plan), plan.project.latest_version
+    project, pool, version = plan.project, Pool(services, plan, skimming="rank"), plan.project.latest_version
     # Before the first model the strategy still has a say: it chooses the cold start.
-    model = models.load(services, project, version) if version else training.learn(services, plan)[1]
+    model = models.load(services, project, version) if version else training.learn(services, plan, pool)[1]
     candidates = _candidates(services, plan, pool)
     if len(candidates):
         features, picker = pool.take(candidates, model.encoder), model.learned.picker
@@ -37,8 +37,8 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
         positions = positions[np.isin(positions, taken, invert=True)]
         if len(positions) > CANDIDATES:
             positions = _nominated(plan, pool, positions)
-        keys = items.keys_at(connection, project.id, positions.tolist())
-    return np.array([at for at in positions.tolist() if keys[at] >= project.reserve], int)
+        reserved = items.under_key(connection, project.id, positions.tolist(), project.reserve)
+    return positions[np.isin(positions, reserved, invert=True)]
 
 
 def _nominated(plan: Plan, pool: Pool, positions: Integers) -> Integers:

@@ -18,7 +18,7 @@ from annotate_server.store.projects import Project
 def train(services: Services, plan: Plan, _part: int) -> str:
     """Runs under the project's training lock, so an older result can't replace a newer one."""
     started = time.perf_counter()
-    project, model, labels_used = learn(services, plan)
+    project, model, labels_used = learn(services, plan, Pool(services, plan, skimming="train"))
     version = None
     if model.learned.predictor:
         with services.database.read() as connection:
@@ -48,13 +48,13 @@ def train(services: Services, plan: Plan, _part: int) -> str:
     return str(project.changes)
 
 
-def learn(services: Services, plan: Plan) -> tuple[Project, StoredModel, int]:
+def learn(services: Services, plan: Plan, pool: Pool) -> tuple[Project, StoredModel, int]:
     """Learn from the answers as they are now. Also gives the project at that moment, and the labels used."""
     with services.database.read() as connection:
         project = projects.get(connection, plan.project.id)
         known, given = classes.of(connection, project.id), answers.every(connection, project.id)
         draw = evidence.draw_of(connection, project, given)
-    pool, encoder = Pool(services, plan), project.encoder if project.encoder_joined else None
+    encoder = project.encoder if project.encoder_joined else None
     labeled = np.array([answer.position for answer in evidence.usable(given, known)], int)
     sample = pool.take(pool.sample(evidence.POOL_SAMPLE, project.seed), encoder)
     found = evidence.evidence_of(project, known, given, draw, pool.take(labeled, encoder), sample)

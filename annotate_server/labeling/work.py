@@ -47,10 +47,13 @@ def reconcile(services: Services) -> None:
         _dispatch(services, plan, patient=True)
 
 
-def redo(services: Services, project: Project, kind: str, part: int = 0) -> None:
-    """Record that the result of a piece of work is gone."""
+def redo(services: Services, project: Project, kind: str, part: int = 0, retrain: bool = False) -> None:
+    """Record that the result of a piece of work is gone. With `retrain`, the model must not rest on it either."""
     with services.database.write() as connection:
+        locked = projects.get(connection, project.id, lock=True)
         work.forget(connection, project.id, kind, part)
+        if retrain and locked.changes:
+            projects.retrain(connection, locked)
 
 
 def perform(services: Services, project_id: int, piece: Piece, action: Action, wait: float = 0.1) -> bool:

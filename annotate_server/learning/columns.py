@@ -3,9 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from annotate_server.learning.features import Floats
 from annotate_server.learning.image_cells import is_inline, is_reference
 from annotate_server.learning.vectors import look_like_vectors, usual_length
 
@@ -37,6 +41,14 @@ def as_number(value: Value) -> float:
         value = None
     # With the value first, `min` and `max` both let NaN through.
     return math.nan if value is None else float(max(min(value, _LARGEST), -_LARGEST))
+
+
+def as_numbers(values: Sequence[Value]) -> Floats:
+    """`as_number` of each value, as float32. A column that holds no text goes through NumPy in one step."""
+    if {*map(type, values)} <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            return np.array(values, float).clip(-_LARGEST, _LARGEST).astype(np.float32)
+    return np.array([as_number(value) for value in values], np.float32)
 
 
 def infer_kind(name: str, values: Iterable[Value]) -> Kind | None:

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from annotate_server.errors import naming
 from annotate_server.learning import image_features, vectors
-from annotate_server.learning.columns import Column, Kind, Row, Value, as_number
+from annotate_server.learning.columns import Column, Kind, Row, Value, as_numbers
 from annotate_server.learning.features import Features, Floats, digests
 from annotate_server.learning.image_cells import Images, content_of
 
@@ -72,7 +72,7 @@ def number_count(column: Column) -> int:
 def _numbers(rows: Sequence[Row], column: Column, images: Images | None) -> Floats:
     cells = [row.get(column.name) for row in rows]
     if column.kind == "number":
-        return np.array([as_number(cell) for cell in cells], np.float32)[:, None]
+        return as_numbers(cells)[:, None]
     block = np.full((len(rows), number_count(column)), np.nan, np.float32)
     for at, cell in enumerate(cells):
         if cell in (None, ""):

@@ -1,12 +1,12 @@
 """A project's files: features, vectors, scores and models, which can all be rebuilt, and its uploads and images."""
 
-import errno
 import logging
 from pathlib import Path
 from typing import Any, Literal
 
-import joblib
 from filelock import BaseFileLock, FileLock
+
+from annotate_server.store import mapped_file
 
 Shelf = Literal["features", "vectors", "scores", "models"]
 log = logging.getLogger(__name__)
@@ -23,44 +23,30 @@ class ProjectFolder:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft")
         try:
-            joblib.dump(value, draft)
+            mapped_file.write(draft, value)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
 
-    def load(self, shelf: Shelf, number: int) -> Any | None:
-        """The stored value, or None if the file is missing or damaged. Arrays of a shard are memory-mapped."""
+    def load(self, shelf: Shelf, number: int, skim: bool = False) -> Any | None:
+        """The stored value, or None if the file is missing or damaged. Arrays of a shard are memory-mapped.
+
+        With `skim` the cost doesn't depend on their size, and damage within them goes unseen.
+        """
         path = self.file(shelf, number)
-        for _ in range(2):
-            before = _identity(path)
-            if before is None:
-                return None
-            try:
-                value = joblib.load(path, mmap_mode=None if shelf == "models" else "r")
-            except Exception as error:  # a damaged pickle can raise anything
-                if isinstance(error, MemoryError) or getattr(error, "errno", None) not in (
-                    None,
-                    errno.ENOENT,
-                ):
-                    raise  # the machine's trouble, and the file may be fine
-                log.warning("%s can't be read: %r", path, error)
-                value = None
-            # joblib maps each array by the file's name, so a replacement meanwhile would mix two files.
-            if _identity(path) == before:
-                return value
-        return None
+        try:
+            return mapped_file.read(path, mapped=shelf != "models", check_arrays=not skim)
+        except FileNotFoundError:
+            return None
+        except (MemoryError, OSError):
+            raise  # the machine's trouble, and the file may be fine
+        except Exception as error:  # the pickle of another release can raise anything
+            log.warning("%s can't be read: %r", path, error)
+            return None
 
     def file(self, shelf: Shelf, number: int) -> Path:
-        return self.path / shelf / f"{number}.joblib"
+        return self.path / shelf / f"{number}.bin"
 
     def lock(self, name: str) -> BaseFileLock:
         """A lock across processes, which the system frees the moment that its holder dies."""
         return FileLock(self.path / "locks" / name)
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_mtime_ns

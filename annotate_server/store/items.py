@@ -72,10 +72,12 @@ def unanswered(
     return {item.position: item for item in found}
 
 
-def keys_at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, float]:
-    query = select(items.c.position, items.c.key).where(_IN_PROJECT, _AT_POSITIONS)
+def under_key(connection: Connection, project_id: int, positions: Sequence[int], bound: float) -> list[int]:
+    """Those of the positions whose items have a lower key."""
+    # As a difference, the bound can't tempt the planner to walk the whole reserve by its index.
+    query = select(items.c.position).where(_IN_PROJECT, _AT_POSITIONS, items.c.key - bound < 0)
     parts = ({"project": project_id, "values": part} for part in chunks(positions))
-    return {position: key for values in parts for position, key in connection.execute(query, values)}
+    return [position for values in parts for position in connection.scalars(query, values).all()]
 
 
 def between(connection: Connection, project_id: int, start: int, stop: int) -> list[Item]:
@@ -106,5 +108,7 @@ def set_open(connection: Connection, project_id: int, positions: Sequence[int], 
 
 def _listed(connection: Connection, query: Select, values: Sequence[object], **others: int) -> list[Item]:
     return [
-        Item(*row) for part in chunks(values) for row in connection.execute(query, {"values": part, **others})
+        Item(*row)
+        for part in chunks(values)
+        for row in connection.execute(query, {"values": part, **others}).all()
     ]

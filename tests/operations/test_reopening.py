@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-import joblib
 import pytest
 
+from annotate_server.store import mapped_file
 from tests import stored
 from tests.running import ANNOTATE, Client, Server, texts, wait_for
 from tests.stored import record
@@ -57,10 +57,10 @@ def old(request, tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("old"))
     stored.unpack(request.param, server.settings.data_dir)
     # As after an upgrade: the latest model of `tags` loads, and can't predict.
-    (path,) = (each for each in server.folder.glob("**/models/1.joblib") if not each.with_stem("2").exists())
-    model = replace(joblib.load(path), made_by="scikit-learn==0.1")
+    (path,) = (each for each in server.folder.glob("**/models/1.bin") if not each.with_stem("2").exists())
+    model = replace(mapped_file.read(path, mapped=False, check_arrays=True), made_by="scikit-learn==0.1")
     vars(model.learned.predictor.model).clear()
-    joblib.dump(model, path)
+    mapped_file.write(path, model)
     server.expected = stored.expected(request.param)
     yield server.start()
     server.stop()

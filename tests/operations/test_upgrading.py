@@ -6,7 +6,6 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
-import joblib
 import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
@@ -75,6 +74,6 @@ def test_a_model_of_another_release_stays_while_it_works(server):
     )
     version = server.admin.settle(path)["learning"]["model_version"]
     project = projects.named(services, path.rpartition("/")[2])
-    file = services.folder(project).file("models", version)
-    joblib.dump(replace(joblib.load(file), made_by="scikit-learn==0.1"), file)
+    folder = services.folder(project)
+    folder.save("models", version, replace(folder.load("models", version), made_by="scikit-learn==0.1"))
     assert models.load(services, project, version).made_by == "scikit-learn==0.1"

@@ -44,7 +44,7 @@ class ExtraTrees:
                 if bag.any():
                     rng.seed(seed)
                     tree = ExtraTreeRegressor(max_features=tried, max_leaf_nodes=leaves, random_state=rng)
-                    self.trees.append(tree.fit(x, wanted, sample_weight=bag, check_input=False).tree_)
+                    self.trees.append(tree.fit(x[bag], wanted[bag], check_input=False).tree_)
                     votes[~bag] += self.trees[-1].predict(x[~bag]).reshape(-1, wanted.shape[1])
                     voters[~bag] += 1
         self.left_out = self._scores(votes / voters.clip(min=1))
