@@ -14,7 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 from annotate_server.errors import InvalidInput, Unavailable
 from annotate_server.files.archives import open_upload
 from annotate_server.files.preview import preview
-from annotate_server.files.source import listed
+from annotate_server.files.source import as_text, listed
 from annotate_server.labeling import imports, ingesting, work
 from annotate_server.labeling.services import Services
 from annotate_server.store.projects import Project
@@ -42,11 +42,12 @@ def run(services: Services, project: Project, path: Path, options: dict[str, Any
 
 
 def show_preview(path: Path, options: dict[str, Any]) -> None:
-    seen = preview(path, imports.read_options(options))
+    seen = preview(path, imports.read_options(options), options.get("kinds"))
     click.echo(f"Rows: {seen['rows']:,}" + ("" if seen["complete"] else " read, and more follow"))
     for column in seen["columns"]:
-        values = listed((item["data"][column["name"]] or "" for item in seen["items"][:3]), 3)
-        click.echo(f"Column {column['name']!r} ({column['kind'] or 'empty'}): {values}")
+        line = f"Column {column['name']!r} ({column['kind'] or 'empty'})"
+        values = listed(as_text(item["data"][column["name"]]) for item in seen["items"][:3])
+        click.echo(line if column["kind"] == "image" else f"{line}: {values}")
     for label in seen["labels"][:50]:
         click.echo(f"Label {label['name']!r}: {label['count']:,}")
     click.echo("\n".join(report_lines(seen)))

@@ -1,8 +1,8 @@
 """Bytes into lines of text."""
 
 import io
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from typing import IO
 
 import chardet
 
@@ -10,61 +10,46 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.files.source import ReadReport
 
-_SAMPLE_BYTES = 200_000
-_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+_EXAMINED_BYTES = 32 * limits.MB
 
 
-def choose_encoding(pieces: Iterable[bytes], named: str | None, report: ReadReport) -> str:
-    """The encoding that the user named, or the one that chardet finds in `pieces`."""
-    if named:
-        try:
-            io.TextIOWrapper(io.BytesIO(), named)
-        except (LookupError, ValueError):
-            raise InvalidInput(f"{named!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None
-        report.encoding = named
-        return named
-    sample = bytearray()
-    for piece in pieces:
-        # The first accent may come a million lines down, and a little ASCII is enough to show the language.
-        if len(sample) < 1000 or not piece.isascii():
-            sample += piece.translate(None, _CONTROLS)
-            if len(sample) >= _SAMPLE_BYTES:
-                break
-    if sample.isascii():
-        sample.clear()  # which chardet calls UTF-8
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True, compat_names=False)["encoding"]
-    if encoding is None:
-        raise InvalidInput("The file is not text. If its name has the wrong ending, set the option format.")
-    if not encoding.startswith("utf"):
-        report.note(f"The encoding {encoding} is a guess. If letters look wrong, set the option encoding.")
-    report.encoding = encoding
-    return encoding
+def choose_encoding(file: IO[bytes], named: str | None, report: ReadReport) -> str:
+    """The encoding that the user named, or the one that chardet finds. Closes the file."""
+    with file:
+        report.encoding = (
+            named
+            or chardet.detect(
+                # With a capital, a first column such as BMI would be the signature of a bitmap.
+                file.read(1).lower() + file.read(_EXAMINED_BYTES),
+                encoding_era=chardet.EncodingEra.MODERN_WEB,
+                max_bytes=_EXAMINED_BYTES,
+                prefer_superset=False,
+                compat_names=False,
+            )["encoding"]
+        )
+    if report.encoding is None:
+        raise InvalidInput(
+            "The file is not text. If its name has the wrong ending, set the option format. "
+            "If it is text after all, set the option encoding."
+        )
+    if not named and not report.encoding.startswith(("utf", "ascii")):
+        report.note(
+            f"The encoding {report.encoding} is a guess. If letters look wrong, set the option encoding."
+        )
+    return report.encoding
 
 
-def undecodable(what: str, encoding: str) -> InvalidInput:
-    return InvalidInput(
-        f"{what} is not valid {encoding} throughout. Set the option encoding, or save it as UTF-8."
-    )
-
-
-def read_lines(path: Path, encoding: str, longest: int = limits.ROW_CHARACTERS) -> Iterator[str]:
-    """The file's lines, with any kind of line end as `\\n` and without byte-order marks."""
-    with path.open(encoding=encoding) as file:
-        try:
-            for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
+def read_lines(file: IO[bytes], encoding: str, longest: int = limits.ROW_CHARACTERS) -> Iterator[str]:
+    """The file's lines, with any kind of line end as `\\n` and without byte-order marks. Closes the file."""
+    try:
+        with file, io.TextIOWrapper(file, encoding) as text:
+            for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
                 if len(line) > longest:
                     limits.check_count(len(line), longest, f"Line {number} has more than {{}} characters.")
-                if number == 1 and line.count("\0") > len(line) / 4:
-                    raise InvalidInput(
-                        "The file is full of NUL characters. If it is text, set the option encoding, "
-                        "probably to utf-16-le."
-                    )
                 yield line.removeprefix("\ufeff")
-        except UnicodeError:
-            raise undecodable("The file", encoding) from None
-
-
-def file_encoding(path: Path, named: str | None, report: ReadReport) -> str:
-    with path.open("rb") as file:
-        return choose_encoding(iter(lambda: file.readline(_SAMPLE_BYTES), b""), named, report)
+    except LookupError:
+        raise InvalidInput(f"{encoding!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None
+    except UnicodeError:
+        raise InvalidInput(
+            f"The file is not valid {encoding} throughout. Set the option encoding, for example to utf-8."
+        ) from None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
-from annotate_server.files.decoding import file_encoding, read_lines
+from annotate_server.files.decoding import choose_encoding, read_lines
 from annotate_server.files.header import below_header, has_usual_name
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source
 from annotate_server.learning.names import fold
@@ -20,10 +20,8 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
 
 
 def read_delimited(path: Path, options: ReadOptions, report: ReadReport) -> Source:
-    encoding = file_encoding(path, options.encoding, report)
-    head = _head(read_lines(path, encoding))
-    if head and head[0].startswith("PK\x03\x04"):
-        raise InvalidInput("The file is a workbook or a zip, whatever its name says. Set the option format.")
+    encoding = choose_encoding(path.open("rb"), options.encoding, report)
+    head = _head(read_lines(path.open("rb"), encoding))
     hint = head[0].strip('"\n') if head else ""
     hinted = hint[4] if len(hint) == 5 and hint.lower().startswith("sep=") else None
     delimiter = _NAMED.get(options.delimiter or "", options.delimiter) or hinted
@@ -34,7 +32,7 @@ def read_delimited(path: Path, options: ReadOptions, report: ReadReport) -> Sour
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InvalidInput(f"The option delimiter must be one character, tab or none, not {delimiter!r}.")
     report.delimiter = "none" if delimiter == _NONE else delimiter
-    lines = _split(read_lines(path, encoding), delimiter, options.quotes)
+    lines = _split(read_lines(path.open("rb"), encoding), delimiter, options.quotes)
     if hinted:
         report.pass_over(next(lines)[0], "above the header")
     return below_header(lines, options, report, ragged=True)

@@ -54,13 +54,19 @@ def open_source(
     with ExitStack() as stack:
         if path.is_dir() or options.format == "zip" or name.lower().endswith(".zip"):
             members = stack.enter_context(open_members(path))
-            if len(members) != 1 or SUFFIXES.get(members[0].name.suffix.lower()) in (None, "zip"):
+            if len(members) != 1 or not _holds_rows(members[0]):
                 report = ReadReport("folder" if path.is_dir() else "zip")
                 yield _read_members(members, options, report, scratch, glance), report
                 return
             name, path = members[0].name.name, unpack(members[0], scratch / "unzipped")
         report = ReadReport(_format(name, options))
         yield _read(path, options, report), report
+
+
+def _holds_rows(member: Member) -> bool:
+    """A text in a subfolder is one item, even while it is the only one."""
+    format = SUFFIXES.get(member.name.suffix.lower())
+    return format not in (None, "zip") and not (format == "text" and member.name.parent.name)
 
 
 def _read(path: Path, options: ReadOptions, report: ReadReport) -> Source:

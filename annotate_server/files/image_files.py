@@ -3,11 +3,12 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
-from os.path import commonprefix
 from pathlib import PurePosixPath
 
 from annotate_server.errors import InvalidInput, TooLarge, naming
+from annotate_server.files import folders
 from annotate_server.files.archives import Member, read_member
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
 from annotate_server.learning import image_cells, images
@@ -15,7 +16,6 @@ from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".gif", ".webp", ".avif", ".bmp", ".tif", ".tiff")
-_UNLABELED = ("unlabeled", "unlabelled")
 _GLANCED_AT = 50  # images
 _ROWS_INSPECTED = 200
 
@@ -27,36 +27,19 @@ def is_image(member: Member) -> bool:
 class ImageFiles:
     """With `glance` only the first images are opened, and the others get a cell that refers to nothing."""
 
-    def __init__(self, members: Sequence[Member], report: ReadReport, glance: bool) -> None:
+    def __init__(self, members: list[Member], report: ReadReport, glance: bool) -> None:
         self._members, self._report, self._glance = members, report, glance
         self._images = [member for member in members if is_image(member)]
         for member in self._images:
             with naming(repr(str(member.name))):
                 images.check_size(member.size)
-        # Zipping a folder adds its name to every path. Without it, the zip and the folder give the same ids.
-        self._shared = len(commonprefix([member.name.parts[:-1] for member in self._images]))  # noqa: RUF071
         self._cells: dict[PurePosixPath, str | None] = {}
         self._held: dict[str, Member] = {}
         self._unread: list[str] = []
 
     def by_folder(self, options: ReadOptions) -> Source:
-        """Each file's path is its id, and the folder that it lies in is its label."""
-        in_folders = any(len(member.name.parts) > self._shared + 1 for member in self._images)
-
-        def lines() -> Iterator[Line]:
-            for number, member in enumerate(self._members, 1):
-                if not is_image(member):
-                    self._report.pass_over(number, "not an image file")
-                elif number in options.skip_rows:
-                    self._report.pass_over(number, "named in skip_rows")
-                elif cell := self._cell(number, member):
-                    folders = member.name.parts[self._shared : -1]
-                    folder = folders[-1] if folders and fold(folders[-1]) not in _UNLABELED else None
-                    yield number, [self._id(member), cell, *[folder] * in_folders]
-            self._finish()
-
-        names = ["id", "image", *["folder"] * in_folders]
-        return Source(names, lines(), images=self._held, label="folder" if in_folders else None)
+        found = folders.numbered(self._members, is_image, "not an image file", self._report)
+        return self._with_images(folders.by_folder(found, "image", self._cell, options, self._report))
 
     def by_table(self, name: PurePosixPath, table: Source, options: ReadOptions) -> Source | None:
         """The table's rows with their images, then the images that it leaves out. None if it names no image."""
@@ -78,7 +61,7 @@ class ImageFiles:
             names[id_] = "id" if wanted == "id" else names[id_]
             names.append(unused_name("image", names))
         lines = self._joined(table, index, dict(zip(positions, targets, strict=True)), id_)
-        return Source(names, lines, table.unnamed, self._held)
+        return self._with_images(replace(table, lines=lines))
 
     def _joined(
         self, table: Source, index: dict[str, Member], targets: dict[int, int], id_: int | None
@@ -100,9 +83,8 @@ class ImageFiles:
             self._report.note(f"Images that no row names are items without a label: {len(others):,}.")
         for row, member in enumerate(others, number + 1):
             if cell := self._cell(row, member):
-                filled = {id_: self._id(member), min(targets.values()): cell}
+                filled = {id_: str(member.name), min(targets.values()): cell}
                 yield row, [filled.get(at) for at in range(len(table.names))]
-        self._finish()
 
     def _index(self, table: PurePosixPath, by_stem: bool) -> dict[str, Member]:
         """Each image by every end of its path that no other has, and by its path from the table."""
@@ -116,9 +98,6 @@ class ImageFiles:
         beside = (each for each in self._images if not by_stem and each.name.is_relative_to(table.parent))
         unique = {key: member for key, member in keys if counts[key] == 1}
         return unique | {_key(str(each.name.relative_to(table.parent))): each for each in beside}
-
-    def _id(self, member: Member) -> str:
-        return "/".join(member.name.parts[self._shared :])
 
     def _cell(self, number: int, member: Member) -> str | None:
         """None for an image that is damaged, whose row is passed over."""
@@ -140,11 +119,15 @@ class ImageFiles:
             self._report.pass_over(number, "a damaged image")
         return self._cells[member.name]
 
-    def _finish(self) -> None:
-        if not self._held:
-            raise InvalidInput(f"None of the images can be read: {listed(self._unread, 5)}.")
-        if self._unread:
-            self._report.note(f"These images are missing or damaged: {listed(self._unread)}.")
+    def _with_images(self, source: Source) -> Source:
+        def lines() -> Iterator[Line]:
+            yield from source.lines
+            if not self._held:
+                raise InvalidInput(f"None of the images can be read: {listed(self._unread, 5)}.")
+            if self._unread:
+                self._report.note(f"These images are missing or damaged: {listed(self._unread)}.")
+
+        return replace(source, lines=lines(), images=self._held)
 
 
 def _key(cell: Value) -> str:

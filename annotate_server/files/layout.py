@@ -14,7 +14,8 @@ from annotate_server.learning.columns import Value, as_number
 from annotate_server.learning.names import fold
 
 EXPORT_COLUMNS = ("label", "prediction", "confidence", "origin")
-ORIGINAL = " (original)"  # added in an export to a data column whose name is one of ours
+_ORIGINAL = " (original)"
+_RESERVED = re.compile(rf"(id|history|{'|'.join(EXPORT_COLUMNS)})({re.escape(_ORIGINAL)})*")
 _TOTAL = re.compile(r"((grand )?totals?|totaal|totale|sum|summe|somme|gesamt|итого|合计|合計|합계) ?:?")
 
 
@@ -28,7 +29,12 @@ class Layout:
     exported: bool  # the file is one of our own exports
 
 
-def find_layout(names: list[str], options: ReadOptions, report: ReadReport) -> Layout:
+def exported_name(name: str) -> str:
+    """A data column's name beside an export's own columns. No two names get the same, so it can be undone."""
+    return name + _ORIGINAL * bool(_RESERVED.fullmatch(fold(name)))
+
+
+def find_layout(names: list[str], exported: bool, options: ReadOptions, report: ReadReport) -> Layout:
     positions = {fold(name): position for position, name in enumerate(names)}
 
     def named(name: str, option: str) -> int:
@@ -46,16 +52,23 @@ def find_layout(names: list[str], options: ReadOptions, report: ReadReport) -> L
     if id_ is not None and id_ == label:
         raise InvalidInput(f"The column {names[id_]!r} can't be both the id and the label.")
     start = len(names) - len(EXPORT_COLUMNS) - (names[-1] == "history")
-    exported = names[0] == "id" and tuple(names[start:][: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS
-    if exported:
+    if names[0] == "id" and tuple(names[start:][: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS:
+        exported = True
         left_out.update(range(start + 1, len(names)))
+    if exported:
         report.note("The file is an export, so its predictions were left out.")
     report.id_column = None if id_ is None else names[id_]
     report.label_column = None if label is None else names[label]
     data = {name: at for at, name in enumerate(names) if at not in left_out and at not in (id_, label)}
     if exported:
-        data = {str(unguarded(name)).removesuffix(ORIGINAL): at for name, at in data.items()}
+        data = {_original_name(name, report.format): at for name, at in data.items()}
     return Layout(id_, label, data, exported)
+
+
+def _original_name(name: str, format: str) -> str:
+    if _RESERVED.fullmatch(fold(name)):
+        return name.removesuffix(_ORIGINAL)
+    return str(unguarded(name)) if format == "csv" else name
 
 
 def usual_spellings(labels: Counter[str], report: ReadReport) -> dict[str, str]:

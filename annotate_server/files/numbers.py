@@ -1,21 +1,17 @@
 """Numbers with decimal commas or thousands marks, which the models would otherwise take for words."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.source import ReadReport
 from annotate_server.learning.columns import Value
-from annotate_server.learning.image_cells import content_of, is_inline, reference
-from annotate_server.learning.vectors import as_vector
 
 _PLAIN = re.compile(r"[-+]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_EXACT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+EXACT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 _ALIKE = str.maketrans("０１２３４５６７８９．，－−\u00a0\u202f\u2009’", "0123456789.,--''''")
 
 
@@ -111,26 +107,11 @@ def plain_number(value: Value, decimal: str) -> Value:
     return respell(value, decimal) or respell(value, "point" if decimal == "comma" else "comma") or value
 
 
-def comparable(value: Value) -> Value:
-    """What stays the same when a value passes through any of the formats: 41 is "41", and "" is empty."""
-    if is_inline(value):
-        with suppress(InvalidInput):
-            return reference(content_of(value))
-    if vector := as_vector(value):
-        return str([float(number) for number in vector])
-    if isinstance(value, str):
-        return (
-            exact_number(unicodedata.normalize("NFC", value).replace("\r\n", "\n").strip())
-            if value.strip()
-            else None
-        )
-    return value
-
-
 def exact_number(value: Value) -> Value:
     """The number that a text spells, unless that would lose a leading zero or a digit."""
-    if not isinstance(value, str) or not _EXACT.fullmatch(value):
+    if not isinstance(value, str) or not EXACT.fullmatch(value):
         return value
-    if len(value) > 15 and (value.lstrip("-").isdigit() or Decimal(repr(float(value))) != Decimal(value)):
+    could_round = len(value) > 15 or "e" in value.lower()
+    if could_round and (value.lstrip("-").isdigit() or Decimal(repr(float(value))) != Decimal(value)):
         return value
     return int(value) if value.lstrip("-").isdigit() else float(value)

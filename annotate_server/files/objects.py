@@ -9,33 +9,47 @@ from typing import Any
 
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import label_studio, limits
-from annotate_server.files.decoding import file_encoding, read_lines
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, unused_name
+from annotate_server.files.decoding import choose_encoding, read_lines
+from annotate_server.files.layout import EXPORT_COLUMNS, exported_name
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
 from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
 
 # What an export puts beside `data`. A model's output is not part of an item.
-_EXPORTED = frozenset({"prediction", "confidence", "origin", "history"})
+_EXPORTED = frozenset({*EXPORT_COLUMNS, "history"} - {"label"})
 _DECODER = json.JSONDecoder(parse_constant=str, strict=False)
 _SPACE = re.compile(r"\s*")
 
 
 def read_json(path: Path, options: ReadOptions, report: ReadReport) -> Source:
-    encoding = file_encoding(path, options.encoding, report)
-    first = next((line.strip() for line in read_lines(path, encoding, limits.JSON_BYTES) if line.strip()), "")
+    encoding = choose_encoding(path.open("rb"), options.encoding, report)
+
+    def lines(longest: int = limits.ROW_CHARACTERS) -> Iterator[str]:
+        return read_lines(path.open("rb"), encoding, longest)
+
+    first = next(filter(None, map(str.strip, lines(limits.JSON_BYTES))), "")
+    values: Iterable[tuple[int, Any]]
+    ahead: Iterable[tuple[int, Any]]
     if first.startswith("[") or first == "{" or report.format == "json":
         size = path.stat().st_size
         limits.check_bytes(size, limits.JSON_BYTES, "The JSON document", "Save it as JSON Lines (.jsonl).")
-        values = _document("".join(read_lines(path, encoding, limits.JSON_BYTES)))
+        values = ahead = list(enumerate(_document("".join(lines(limits.JSON_BYTES)), report), 1))
     else:
-        values = _lines(read_lines(path, encoding), options, report)
-    return from_objects(values, options, report)
+        values, ahead = _lines(lines(), options, report), _lines(lines(), options, ReadReport(report.format))
+    control = label_studio.answered_control((value for _, value in ahead), options)
+    return from_objects(values, options, report, control)
 
 
-def from_objects(values: Iterable[tuple[int, Any]], options: ReadOptions, report: ReadReport) -> Source:
-    """Rows from objects. A nested object gives columns such as `user.name`, and a list stays JSON text."""
-    names: list[str] = []
-    return Source(names, _rows(values, names, options, report))
+def from_objects(
+    values: Iterable[tuple[int, Any]], options: ReadOptions, report: ReadReport, control: str | None = None
+) -> Source:
+    """Rows from objects. A nested object gives columns such as `user.name`, and a list stays JSON text.
+
+    `control` is the tag whose answers label any tasks of Label Studio's among them.
+    """
+    source = Source([], iter(()))
+    source.lines = _rows(values, source, options, report, control)
+    return source
 
 
 def _lines(lines: Iterable[str], options: ReadOptions, report: ReadReport) -> Iterator[tuple[int, Any]]:
@@ -55,7 +69,7 @@ def _lines(lines: Iterable[str], options: ReadOptions, report: ReadReport) -> It
             yield number, value
 
 
-def _document(text: str) -> Iterable[tuple[int, Any]]:
+def _document(text: str, report: ReadReport) -> list[Any]:
     values, position = [], 0
     while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         value, position = _decode(text, position, 1)
@@ -68,12 +82,16 @@ def _document(text: str) -> Iterable[tuple[int, Any]]:
         if "text" in map(fold, values[0]):
             pass  # one item, whatever lists it has
         elif len(lists) == 1:
+            if beside := [key for key, part in values[0].items() if part is not lists[0]]:
+                report.note(
+                    f"These keys stand beside the list of items, and were left out: {listed(beside)}."
+                )
             values = lists[0]
         elif lists or all(isinstance(part, dict | list) for part in parts):
             raise InvalidInput(
                 "The JSON document has no single list of items. Save it as a list with one object per item."
             )
-    return enumerate(values, 1)
+    return values
 
 
 def _decode(text: str, position: int, first_line: int) -> tuple[Any, int]:
@@ -93,8 +111,13 @@ def _too_deep() -> TooLarge:
 
 
 def _rows(
-    values: Iterable[tuple[int, Any]], names: list[str], options: ReadOptions, report: ReadReport
+    values: Iterable[tuple[int, Any]],
+    source: Source,
+    options: ReadOptions,
+    report: ReadReport,
+    control: str | None,
 ) -> Iterator[Line]:
+    names = source.names
     positions: dict[str, int] = {}
     skipped = set(options.skip_rows)
     label = fold(options.label_column or "label")
@@ -103,7 +126,11 @@ def _rows(
             report.pass_over(number, "named in skip_rows")
             continue
         row: dict[int, Value] = {}
-        for key, cell in _flatten(_fields(number, value, options, report), "", 1):
+        if label_studio.is_task(value):
+            fields = label_studio.task_fields(value, control, options, report)
+        else:
+            fields = _fields(number, value, source)
+        for key, cell in _flatten(fields, "", 1):
             name = " ".join(key.split()) or "column"
             if positions.setdefault(fold(name), len(names)) in row:
                 name = unused_name(name, (names[position] for position in row))
@@ -118,19 +145,18 @@ def _rows(
         yield number, [row.get(position) for position in range(len(names))]
 
 
-def _fields(number: int, value: Any, options: ReadOptions, report: ReadReport) -> list[tuple[str, Any]]:
+def _fields(number: int, value: Any, source: Source) -> list[tuple[str, Any]]:
     if isinstance(value, str):
         return [("text", value)]
     if not isinstance(value, dict):
         raise InvalidInput(f'Row {number} is neither an object, such as {{"text": "..."}}, nor a text.')
     if not isinstance(value.get("data"), dict):
         return list(value.items())
-    if label_studio.is_task(value):
-        return label_studio.task_fields(value, options, report)
-    if not _EXPORTED.isdisjoint(value):
-        report.note("The file is an export, so its predictions were left out.")
     beside = [(key, cell) for key, cell in value.items() if key != "data" and key not in _EXPORTED]
-    return [*beside, *value["data"].items()]
+    if _EXPORTED.isdisjoint(value):
+        return [*beside, *value["data"].items()]
+    source.exported = True
+    return [*beside, *((exported_name(key), cell) for key, cell in value["data"].items())]
 
 
 def _flatten(fields: Iterable[tuple[str, Any]], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:

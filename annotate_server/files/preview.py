@@ -20,13 +20,17 @@ _ITEMS_SHOWN = 20
 _THUMBNAIL = 96
 
 
-def preview(path: Path, options: ReadOptions) -> dict[str, Any]:
+def preview(path: Path, options: ReadOptions, chosen: Mapping[str, Kind] | None = None) -> dict[str, Any]:
     """Columns, kinds, first items, labels and advice, as plain JSON."""
     with open_table(path, options, first_cells=_CELLS_READ) as table:
         sample = table.sample()
-        advice = advise(sample, table.columns, table.labels)
+        chosen = table.by_column(chosen or {})
+        advice = advise(sample, [name for name in table.columns if chosen.get(name) != "shown"], table.labels)
         shown = {found.column for found in advice if found.suggests_shown}
-        kinds = {name: infer_kind(name, (record.data[name] for record in sample)) for name in table.columns}
+        kinds = {
+            name: chosen.get(name) or infer_kind(name, (record.data[name] for record in sample))
+            for name in table.columns
+        }
         return {
             "rows": table.size,
             "complete": table.complete,

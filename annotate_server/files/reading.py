@@ -1,10 +1,9 @@
 """One reader for every format: a file becomes records with an id, data and perhaps a label."""
 
-import errno
 import random
 from array import array
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files import class_lists, limits
-from annotate_server.files.archives import read_member
+from annotate_server.files.archives import opening, read_member
 from annotate_server.files.formats import open_source
 from annotate_server.files.formulas import unguarded
 from annotate_server.files.layout import find_layout, total_row, usual_spellings
@@ -23,7 +22,7 @@ from annotate_server.files.numbers import Spellings, choose_decimals, plain_numb
 from annotate_server.files.row_ids import RowIds
 from annotate_server.files.source import ReadOptions, ReadReport, Source, as_text, listed
 from annotate_server.files.spool import Spool
-from annotate_server.learning.columns import Value
+from annotate_server.learning.columns import KINDS, Kind, Value
 from annotate_server.learning.names import fold, several
 
 __all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
@@ -50,15 +49,11 @@ def open_table(
     """
     path, options = Path(path), options or ReadOptions()
     with TemporaryDirectory(prefix="annotate-", dir=within) as scratch, ExitStack() as stack:
-        try:
+        with opening(path.name):
             source, report = stack.enter_context(
                 open_source(path, options, Path(scratch), glance=first_cells is not None)
             )
             spool = Spool(source, report, Path(scratch, "rows"), first_cells)
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise  # no fault of the file's
-            raise InvalidInput(f"{path.name!r} can't be read: {error.strerror or error}.") from None
         if source.label and options.label_column is None:
             options = replace(options, label_column=source.label)
         elif source.label and not str(options.label_column).strip():
@@ -80,7 +75,7 @@ class Table:
         self.complete = spool.complete
         self._spool = spool
         self._label_in = class_lists.from_cell if options.multi_label else as_text
-        self._layout = find_layout(spool.names, options, report)
+        self._layout = find_layout(spool.names, source.exported, options, report)
         self._left_out: set[int] = set()
         if total := total_row(spool):
             self._leave_out(total, "a total")
@@ -119,6 +114,18 @@ class Table:
         """Records from all over the file, the same each time. Fewer if the rows are very wide."""
         size = min(size, self.size, max(50, 200_000 // len(self.columns)))
         return list(self._records(set(random.Random(0).sample(range(1, self.size + 1), size))))
+
+    def by_column(self, kinds: Mapping[str, Kind]) -> dict[str, Kind]:
+        """The option `kinds`, checked, and with the columns spelled as the file spells them."""
+        spelled = {fold(name): name for name in self.columns}
+        for name, kind in kinds.items():
+            if kind not in KINDS:
+                raise InvalidInput(f"A column's kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+            if fold(name) not in spelled:
+                raise InvalidInput(
+                    f"The file has no data column {name!r} (kinds). It has {listed(self.columns)}."
+                )
+        return {spelled[fold(name)]: kind for name, kind in kinds.items()}
 
     def image(self, cell: str) -> bytes:
         if cell not in self.images:

@@ -37,6 +37,8 @@ class ReadOptions:
         for name, value, choices in ("format", self.format, FORMATS), ("decimal", self.decimal, DECIMALS):
             if value is not None and value not in choices:
                 raise InvalidInput(f"The option {name} must be one of {', '.join(choices)}, not {value!r}.")
+        if self.encoding and not self.encoding.isprintable():
+            raise InvalidInput(f"{self.encoding!r} is not an encoding.")
         if self.header_row is not None and self.header_row < 0:
             raise InvalidInput("The option header_row counts from 1, or is 0 for a file with no header.")
 
@@ -87,6 +89,7 @@ class Source:
     unnamed: set[str] = field(default_factory=set)  # names that we made up
     images: dict[str, Member] = field(default_factory=dict)  # by the cells that refer to them; grows too
     label: str | None = None  # a column that holds the labels unless the options name another
+    exported: bool = False  # its rows have shown it to be one of our exports
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

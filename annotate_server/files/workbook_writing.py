@@ -13,6 +13,13 @@ _ROWS, _COLUMNS, _CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's own limits
 _INSTEAD = "Export as CSV, JSON Lines or Parquet."
 
 
+class _AllDigits(float):
+    """XlsxWriter formats a number to 16 digits, and some need 17."""
+
+    def __format__(self, _spec: str) -> str:
+        return repr(self).upper()
+
+
 def write_workbook(path: Path, header: list[Column], rows: Iterable[list[Value]]) -> None:
     limits.check_count(len(header), _COLUMNS, f"A sheet holds at most {{}} columns. {_INSTEAD}")
     most = min(_ROWS, limits.WORKBOOK_CELLS // len(header) - 1)
@@ -26,7 +33,7 @@ def write_workbook(path: Path, header: list[Column], rows: Iterable[list[Value]]
             limits.check_count(number, most, f"A sheet this wide holds at most {{}} items. {_INSTEAD}")
             for at, cell in enumerate(row):
                 if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
-                    sheet.write_number(number, at, cell)
+                    sheet.write_number(number, at, _AllDigits(cell))
                 elif cell is None:
                     continue
                 elif len(text := str(cell)) > _CHARACTERS:

@@ -15,7 +15,7 @@ from annotate_server.files.class_lists import joined
 from annotate_server.files.formulas import guarded
 from annotate_server.files.image_archive import with_inline_images, zipped
 from annotate_server.files.label_studio import Control, task_lines
-from annotate_server.files.layout import EXPORT_COLUMNS, ORIGINAL
+from annotate_server.files.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.files.numbers import exact_number
 from annotate_server.files.source import unused_name
 from annotate_server.learning.columns import Column, Row, Value
@@ -78,10 +78,9 @@ def write(export: Export, format: str) -> Iterator[bytes]:
 def _header(export: Export) -> list[Column]:
     own = [Column(name, "number" if name == "confidence" else "text") for name in EXPORT_COLUMNS]
     own += [Column("history", "text")] * export.with_history
-    reserved = {"id", *(column.name for column in own)}
-    taken, original = set(reserved), []
+    taken, original = set[str](), []
     for column in export.columns:
-        name = column.name + ORIGINAL * (fold(column.name) in reserved)
+        name = exported_name(column.name) if column.name.strip() else "column"
         name = unused_name(name, taken) if fold(name) in taken else name
         taken.add(fold(name))
         original.append(Column(name, column.kind))

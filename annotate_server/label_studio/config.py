@@ -7,9 +7,10 @@ from xml.etree.ElementTree import Element
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.source import listed
+from annotate_server.learning.names import fold
 
 _READABLE = ("Text", "HyperText", "Paragraphs", "Table", "Header", "Markdown", "List")
-_VARIABLE = re.compile(r"\$([\w-]+)")
+_VARIABLE = re.compile(r"\$([\w-]+(?:\.[\w-]+)*)")
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,14 @@ class Config:
     classes: dict[str, str]
     """Class names by the value that annotations hold, which is the alias where there is one."""
     fields: list[str]
-    """The keys of a task's data that annotators read. Only these are learned from."""
+    """What annotators read of a task's data: keys, or paths such as `post.text`. Only these are learned from."""
     images: list[str] = field(default_factory=list)
     """The keys that are shown as images."""
+
+    @property
+    def keys(self) -> list[str]:
+        """Those that every task's data must have."""
+        return list(dict.fromkeys(path.partition(".")[0] for path in (*self.fields, *self.images)))
 
 
 def parse(xml: str, control: str | None = None) -> Config:
@@ -47,6 +53,15 @@ def parse(xml: str, control: str | None = None) -> Config:
     }
     if len(classes) < 2:
         raise InvalidInput(f'"{name}" needs at least two <Choice> tags to learn from.')
+    spellings: dict[str, set[str]] = {}
+    for value in classes.values():
+        spellings.setdefault(fold(value), set()).add(value)
+    for alike in map(sorted, spellings.values()):
+        if len(alike) > 1:
+            raise InvalidInput(
+                f"The choices {listed(alike)} would be one class, since classes match whatever their case "
+                "and spaces. Rename all but one."
+            )
     multiple = choices.get("choice") == "multiple"
     return Config(name, choices.get("toName", ""), multiple, classes, _fields(root), _images(root))
 
@@ -75,7 +90,9 @@ def _choices(root: Element, control: str | None) -> Element:
 def _images(root: Element) -> list[str]:
     return list(
         dict.fromkeys(
-            name for each in root.iter("Image") for name in _VARIABLE.findall(each.get("value", ""))
+            name.partition(".")[0]
+            for each in root.iter("Image")
+            for name in _VARIABLE.findall(each.get("value", ""))
         )
     )
 

@@ -7,8 +7,8 @@ from hashlib import sha256
 from typing import Any
 
 from annotate_server.files import limits
+from annotate_server.files.comparing import comparable
 from annotate_server.files.label_studio import ID, TABLE, choices_in
-from annotate_server.files.numbers import comparable
 from annotate_server.label_studio import image_links
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
@@ -27,10 +27,10 @@ class Content:
     def __init__(self, task: Json, config: Config) -> None:
         data = dict(task["data"]) if isinstance(task.get("data"), dict) else {}
         if "$undefined$" in data:  # a line of a plain text file
-            data.setdefault([*config.fields, *config.images][0], data.pop("$undefined$"))
+            data.setdefault(config.keys[0], data.pop("$undefined$"))
         ids = (str(each) for each in (data.get(ID), data.get("id"), task["id"]) if type(each) in (str, int))
         self.id = next(_storable(each) for each in ids if 0 < len(each) <= limits.NAME_CHARACTERS)
-        self.shown = dict(cell for key in config.fields for cell in _cells(key, data.get(key)))
+        self.shown = dict(cell for path in config.fields for cell in _shown(path, data))
         images = {key: cell for key in config.images if (cell := image_links.cell_of(data.get(key)))}
         # An address that is never fetched is kept apart, since the column of images can't hold it.
         data |= {
@@ -39,8 +39,8 @@ class Content:
         self.inline = {key: data[key] for key in images if is_inline(data[key])}
         self.shown |= images
         self._only_images = not config.fields
-        hidden = (key for key in data if key not in (*config.fields, *config.images, ID, "id"))
-        self.row = self.shown | self.inline | dict(cell for key in hidden for cell in _cells(key, data[key]))
+        others = (key for key in data if key not in (*config.images, ID, "id"))
+        self.row = self.shown | self.inline | dict(cell for key in others for cell in _cells(key, data[key]))
         self.digest = sha256(
             json.dumps([task.get("created_at"), sorted(self.shown.items())]).encode()
         ).hexdigest()
@@ -98,6 +98,14 @@ def _annotator(annotation: Json) -> str:
     """`created_username` reads "First Last email, id"."""
     words = (annotation.get("created_username") or "").rpartition(",")[0].split()
     return words[-1].lower() if words else str(annotation.get("completed_by") or "unknown")
+
+
+def _shown(path: str, data: Json) -> Iterator[tuple[str, Value]]:
+    """The cells at a path, or the list that it leads into."""
+    key = path if path in data else path.partition(".")[0]
+    for name, cell in _cells(key, data.get(key)):
+        if key == path or f"{name}.".startswith(f"{path}.") or path.startswith(f"{name}."):
+            yield name, cell
 
 
 def _cells(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Value]]:

@@ -11,7 +11,7 @@ from annotate_server.files.source import listed
 from annotate_server.labeling import items, projects
 from annotate_server.labeling.attachments import Attachments, with_new
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import KINDS, Kind, Value, infer_kind
+from annotate_server.learning.columns import Kind, Value, infer_kind
 from annotate_server.learning.names import fold
 from annotate_server.store import classes, columns
 from annotate_server.store import items as stored_items
@@ -90,14 +90,8 @@ class Fit:
         for ours, theirs in zip(self._names, self._table.columns, strict=True):
             if kind := fixed.get(ours) or infer_kind(ours, (row.data[theirs] for row in self.sample)):
                 kinds[ours] = kind
-        spelled = {fold(name): name for name in self._names}
-        for given, kind in chosen.items():
-            if kind not in KINDS:
-                raise InvalidInput(f"A column's kind must be one of {', '.join(KINDS)}, not {kind!r}.")
-            if (name := spelled.get(fold(given))) is None:
-                raise InvalidInput(
-                    f"The file has no data column {given!r} (kinds). It has {listed(self._names)}."
-                )
+        for given, kind in self._table.by_column(chosen).items():
+            name = self._names[self._table.columns.index(given)]
             if fixed.get(name) not in (None, kind):
                 raise Conflict(
                     f"The column {name!r} already has the kind {fixed[name]}, and a kind can't change. "

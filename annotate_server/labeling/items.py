@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from annotate_server.errors import Conflict
 from annotate_server.files import limits
-from annotate_server.files.numbers import comparable
+from annotate_server.files.comparing import comparable
 from annotate_server.labeling import encoders, labels, people, work
 from annotate_server.labeling.attachments import Attachments, with_new
 from annotate_server.labeling.services import Services

@@ -41,6 +41,7 @@ AS_PEOPLE_SAVE_IT = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": saved(ROWS, delimiter="\t").encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "cp1252": CLEAN.encode("cp1252"),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
@@ -93,8 +94,8 @@ def test_the_first_accent_may_come_late(read, encoding):
 
 
 def test_control_characters_do_not_change_the_encoding(read):
-    records, table = read("id,text\n1,é\0\n2,\x1b[31mred\n")
-    assert [record.data["text"] for record in records] == ["é", "\x1b[31mred"]
+    records, table = read(CLEAN + "1,é\0,1,\n2,\x1b[31mred,1,\n")
+    assert [record.data["text"] for record in records[-2:]] == ["é", "\x1b[31mred"]
     assert table.report.notes == ["NUL characters were removed."]
 
 
@@ -109,6 +110,8 @@ def test_control_characters_do_not_change_the_encoding(read):
         ("Made,today\nBy,me\n\na,b,c\nx,y,z\nx,y,z\n", {}, [{"a": "x", "b": "y", "c": "z"}] * 2),
         ("land,2010,2020\nx,1,2\n", {}, [{"land": "x", "2010": "1", "2020": "2"}]),
         ('a,b\n"x\ny",z\nw,text\n', {}, [{"a": "x\ny", "b": "z"}, {"a": "w", "b": "text"}]),
+        ("BMI,town\n21,Zürich\n", {}, [{"BMI": "21", "town": "Zürich"}]),  # starts like a bitmap
+        ("text\n\x1b[31mred\n", {"encoding": "utf-8"}, [{"text": "\x1b[31mred"}]),
         ("a,A\n1,2\n", {}, [{"a": "1", "A (2)": "2"}]),
         ("a;b\n1,5;2,5\n3,5;1.000\n", {}, [{"a": "1.5", "b": "2.5"}, {"a": "3.5", "b": "1000"}]),
         ("a;b\n1,234;x\n", {"decimal": "point"}, [{"a": "1234", "b": "x"}]),
@@ -149,10 +152,12 @@ def test_values(read, content, options, data):
         ("review\nGood, mostly\nBad, sadly\nFine, really\n", {}, "only column, or a title.*delimiter"),
         (CLEAN, {"label_column": "class"}, "no column 'class'.*'price'"),
         (CLEAN, {"encoding": "ascii"}, "not valid ascii.*encoding"),
+        ("text\n\x1b[31mred\n", {}, "not text.*encoding"),
         (CLEAN, {"encoding": "hex"}, "not an encoding"),
         (CLEAN, {"delimiter": "ab"}, "one character"),
         (CLEAN, {"header_row": 90}, "row 90"),
-        ("id,text\n1,a\n".encode("utf-16-le"), {}, "utf-16-le"),
+        (b"\x89PNG\r\n\x1a\n", {}, "not text.*format"),
+        (gzip.compress(CLEAN.encode()), {}, "not text.*format"),
     ],
 )
 def test_a_refusal_names_the_cause(read, content, options, cause):

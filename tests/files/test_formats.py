@@ -8,6 +8,7 @@ import pytest
 
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
+from annotate_server.files.archives import open_upload
 from annotate_server.files.reading import Record
 
 OBJECTS = [
@@ -115,6 +116,36 @@ def test_a_folder_and_its_zip_give_the_same_items(read, tmp_path):
             Record("good/1.txt", {"text": "Très bien"}, "good"),
         ]
         assert [(entry.reason, entry.count) for entry in table.report.passed_over] == [("not a text file", 1)]
+
+
+def test_a_file_keeps_its_id_when_its_folder_grows_and_may_be_skipped(read, tmp_path):
+    files = {"set/bad/1.txt": "Awful"}
+    first, table = read(zipped(tmp_path / "a.zip", files))
+    assert first == [Record("bad/1.txt", {"text": "Awful"}, None)]
+    assert "'bad'" in table.report.notes[0]
+    assert read(tmp_path / "a.zip", label_column="folder")[0][0].label == "bad"
+    grown = zipped(tmp_path / "a.zip", files | {"set/good/1.txt": "Fine", "set/good/2.txt": "Good"})
+    assert [record.id for record in read(grown, skip_rows=[2])[0]] == ["bad/1.txt", "good/2.txt"]
+    assert read(grown)[0][0] == first[0]._replace(label="bad")
+
+
+def test_a_folder_is_uploaded_with_its_links_and_odd_names(read, tmp_path):
+    for name in "set/caf\udce9.txt", "elsewhere/1.txt":
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("Fine")
+    (tmp_path / "set/good").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "set")
+    with open_upload(tmp_path / "set") as (name, content):
+        uploaded = read(content.read(), name)[0]
+    assert [record.id for record in uploaded] == ["caf\ufffd.txt", "good/1.txt"]
+    assert uploaded == read(tmp_path / "set")[0]
+    (tmp_path / "set/gone.txt").symlink_to(tmp_path / "nothing")
+    with pytest.raises(InvalidInput, match=r"'gone\.txt' can't be read"), open_upload(tmp_path / "set"):
+        pass
+
+
+def test_what_stands_beside_a_documents_list_is_said_to_be_left_out(read):
+    assert "'count'" in read(json.dumps({"count": 2, "items": OBJECTS}), "a.json")[1].report.notes[0]
 
 
 def test_a_zip_of_one_table_is_that_table(read, tmp_path):

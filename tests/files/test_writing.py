@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate_server.errors import TooLarge
+from annotate_server.files.comparing import comparable
 from annotate_server.files.writing import MEDIA_TYPES, Export, ExportedItem, write
 from annotate_server.learning.columns import Column
 
@@ -66,6 +67,30 @@ def test_parquet_has_numbers_only_where_nothing_is_lost(tmp_path):
     assert row == ("007", "=1+1", -1.5, "01234", "mine", "a", "b", 0.75, "person", "[]")
     path.write_bytes(written("parquet", items=[]))
     assert duckdb.read_parquet(str(path)).shape == (0, 9)
+
+
+@pytest.mark.parametrize("format", MEDIA_TYPES)
+def test_an_export_reads_back_whatever_its_columns_are_named(read, format):
+    names = ["text", "text (original)", "ID", "label", "label (original)", "history"]
+    data = {name: f"under {name}" for name in names}
+    item = ExportedItem("1", data, "a", None, None, None)
+    content = written(format, [item], [Column(name, "text") for name in names])
+    assert read(content, f"export.{format}")[0] == [("1", data, "a")]
+
+
+@pytest.mark.parametrize("format", MEDIA_TYPES)
+def test_an_export_changes_no_value(read, format):
+    data = {"n": 0.1 + 0.2, "big": 2**60, "text": "old\rMac"}
+    columns = [Column("n", "number"), Column("big", "number"), Column("text", "text")]
+    content = written(format, [ExportedItem("1", data, None, None, None, None)], columns)
+    (record,), _ = read(content, f"export.{format}")
+    assert list(map(comparable, record.data.values())) == list(map(comparable, data.values()))
+
+
+@pytest.mark.parametrize("format", MEDIA_TYPES)
+def test_a_column_without_a_name_is_exported(read, format):
+    content = written(format, [ExportedItem("1", {"": "x"}, None, None, None, None)], [Column("", "text")])
+    assert list(read(content, f"export.{format}")[0][0].data.values()) == ["x"]
 
 
 TEXTS = st.text("a1'=-+@\",;\n\t é<>&_x\u2028", min_size=1, max_size=8).map(str.strip).filter(bool)

@@ -40,6 +40,13 @@ def test_subfolders_are_labels_in_a_folder_and_in_its_zip(read, tmp_path):
     assert read(files, label_column="")[0] == [(name, data, None) for name, data, _ in expected]
 
 
+def test_a_lone_subfolder_is_a_label_on_request_and_always_part_of_the_id(read):
+    records, report = read({"pets/cat/a.png": png(0)})
+    assert records == [("cat/a.png", {"image": reference(png(0))}, None)]
+    assert "label_column" in report.notes[0]
+    assert read({"pets/cat/a.png": png(0)}, label_column="folder")[0][0].label == "cat"
+
+
 @pytest.mark.parametrize(
     ("name", "table", "ids"),
     [
@@ -61,7 +68,7 @@ def test_subfolders_are_labels_in_a_folder_and_in_its_zip(read, tmp_path):
 def test_a_table_names_the_files(read, name, table, ids):
     records, _ = read({**THREE, f"set/{name}": table, "set/README.txt": "Hello"})
     data = [{"image": reference(png(n))} for n in range(3)]
-    assert records == list(zip([*ids, "2.png"], data, ["a", "b", None], strict=True))
+    assert records == list(zip([*ids, "images/2.png"], data, ["a", "b", None], strict=True))
 
 
 def test_only_columns_of_different_images_become_images(read):

@@ -56,6 +56,19 @@ def test_one_of_several_questions_has_to_be_named(tmp_path):
     ]
 
 
+def test_labels_are_what_people_answered_and_never_the_tasks_data(tmp_path):
+    tasks = [task(1, Tone="a guess"), task(2, result("calm", tag="tone"), Tone="a guess")]
+    assert [row[2] for row in read(tmp_path, tasks, label_column="TONE")] == [None, "calm"]
+    assert read(tmp_path, [task(1, result("a"), Label="a guess")]) == [
+        ("1", {"text": "text 1", "Label (data)": "a guess"}, "a")
+    ]
+    assert read(tmp_path, [task(1, result("a"), gold="b")], label_column="gold")[0][2] == "b"
+    with pytest.raises(InvalidInput, match="no column 'tonne'"):
+        read(tmp_path, tasks, label_column="tonne")
+    with pytest.raises(InvalidInput, match="several questions"):
+        read(tmp_path, [*tasks, task(3, result("a"))])
+
+
 def test_several_classes_in_a_file_stay_several(admin):
     project, tasks = admin.project(), [task(1, result("sport", "food")), task(2, result("money", "food"))]
     for stored in 2, 0:
@@ -67,14 +80,15 @@ def test_several_classes_in_a_file_stay_several(admin):
 
 
 NAMES = st.text('ab_ .$<&"é', min_size=1, max_size=4).filter(str.strip)
+NUMBERS = st.sampled_from([0, 7, 0.1, 1e300, 2**60])
 
 
 @given(
-    st.dictionaries(NAMES, st.none() | st.integers(0, 9) | NAMES, min_size=1, max_size=4),
+    st.dictionaries(NAMES, st.none() | NUMBERS | NAMES, min_size=1, max_size=4),
     st.lists(NAMES, min_size=2, max_size=4, unique_by=fold),
 )
 def test_an_item_that_is_sent_is_known_again(row, classes):
-    layout = TaskLayout([Column(name, "number" if isinstance(row[name], int) else "text") for name in row])
+    layout = TaskLayout([Column(name, "text" if isinstance(row[name], str) else "number") for name in row])
     parsed = config.parse(layout.config(classes))
     assert list(map(fold, parsed.classes)) == list(map(fold, classes))
     content = Content({"id": 1, "data": layout.data("its id", row)}, parsed)
