@@ -35,9 +35,15 @@ def split_address(address: str, what: str) -> tuple[str, int | None]:
     """A server's address, and the project's id if the address is that of a project's page."""
     try:
         url = httpx.URL(address.strip())
-    except httpx.InvalidURL:
+        url.host.encode("idna")  # as the resolver will
+    except (httpx.InvalidURL, UnicodeError):
         url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or url.userinfo or (url.port or 0) > 65535:
+    if (
+        url.scheme not in ("http", "https")
+        or not url.host
+        or url.userinfo
+        or not 0 <= (url.port or 0) <= 65535
+    ):
         raise InvalidInput(f"{what} must look like http://host:port, with no name or password in it.")
     page = re.search(r"/projects(?:/(\d{1,15}))?(?:/.*)?$", url.path)
     base = url.copy_with(path=url.path[: page.start()] if page else url.path, query=None, fragment=None)
@@ -82,7 +88,7 @@ class Client:
             ) from None
         if not isinstance(found, dict) or "label_config" not in found:
             raise self._stranger()
-        return found
+        return found | {"title": found["title"] or ""}
 
     def create_project(self, settings: Json) -> int:
         made = self.call("POST", "/api/projects/", settings)

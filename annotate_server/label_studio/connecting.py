@@ -41,7 +41,8 @@ def connect(services: Services, request: Request) -> Project:
         raise InvalidInput("Suggestions need Label Studio to call this server, so keep the webhook.")
     address = split_address(request.callback_url, "callback_url")[0] if request.webhook else None
     project = projects.named(services, request.project) if request.project else None
-    with Client(url, request.token, request.studio_project or in_url or 0) as client, ExitStack() as undo:
+    theirs = request.studio_project or in_url or _made_earlier(services, project, url)
+    with Client(url, request.token, theirs) as client, ExitStack() as undo:
         if sends_items := not client.project:
             client.project = _make_theirs(services, project, client, address)
             undo.callback(_quietly, client.call, "DELETE", f"/api/projects/{client.project}/")
@@ -76,6 +77,13 @@ def connect(services: Services, request: Request) -> Project:
     return project
 
 
+def _made_earlier(services: Services, project: Project | None, url: str) -> int:
+    """The number of the project that the same request made there, or 0."""
+    with services.database.read() as connection:
+        link = project and links.find(connection, project_id=project.id, url=url, sends_items=True)
+    return link.studio_id if link else 0
+
+
 def _make_theirs(services: Services, project: Project | None, client: Client, address: str | None) -> int:
     if project is None or not project.item_count:
         raise InvalidInput(
@@ -96,9 +104,7 @@ def _make_theirs(services: Services, project: Project | None, client: Client, ad
 
 
 def _make_ours(services: Services, request: Request, settings: Json, found: Config) -> Project:
-    name = (
-        request.project or re.sub(r"[^\w\-]+", "-", settings["title"] or "").strip("-")[:80] or "label-studio"
-    )
+    name = request.project or re.sub(r"[^\w\-]+", "-", settings["title"]).strip("-")[:80] or "label-studio"
     if projects.named(services, name):
         raise Conflict(
             f'There is already a project named "{name}". Set the option project to it or to a new name.'
@@ -118,10 +124,10 @@ def _renew_token(services: Services, request: Request, url: str, settings: Json)
         if link is None:
             return None
         linked = stored_projects.get(connection, link.project_id)
-        same = (link.origin, link.mode, linked.name) == (
-            sync.origin_of(settings),
-            request.mode,
-            request.project or linked.name,
+        same = (
+            (link.origin, link.mode) == (sync.origin_of(settings), request.mode)
+            and request.project in (None, "", linked.name)
+            and request.control in (None, link.config["control"])
         )
         if not same:
             raise Conflict(f'That Label Studio project is connected to "{linked.name}". Disconnect it first.')

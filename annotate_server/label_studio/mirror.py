@@ -1,9 +1,11 @@
 """Makes items and labels agree with tasks as Label Studio has them now. Doing so twice changes nothing."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
+from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.label_studio import payloads, picks
 from annotate_server.label_studio.client import Json
@@ -24,6 +26,7 @@ from annotate_server.store.studio_tasks import Opinion, Task
 SOURCE = "label_studio"
 USER_PREFIX = "label-studio:"
 _WITHDRAWN = "No longer in Label Studio."
+log = logging.getLogger(__name__)
 
 
 def apply(
@@ -78,12 +81,24 @@ def _positions(services: Services, project: Project, contents: Mapping[int, Cont
         kinds: dict[str, Kind] = {
             name: "shown" for each in fresh.values() for name in each.row if name not in shown
         }
-        items.add_items(
-            services, project, [items.NewItem(name, each.row) for name, each in fresh.items()], kinds
-        )
+        _add(services, project, [items.NewItem(name, each.row) for name, each in fresh.items()], kinds)
     with services.database.read() as connection:
         placed = stored_items.with_ids(connection, project.id, list(ids.values()))
-    return {id_: placed[name].position for id_, name in ids.items()}
+    return {id_: placed[name].position for id_, name in ids.items() if name in placed}
+
+
+def _add(
+    services: Services, project: Project, new: Sequence[items.NewItem], kinds: Mapping[str, Kind]
+) -> None:
+    """Halves a refused lot until the items at fault are left out, so that they hold up no other."""
+    try:
+        items.add_items(services, project, new, kinds)
+    except InvalidInput as error:
+        if len(new) == 1:
+            log.warning("A task of Label Studio's was left out of project %s: %s", project.name, error)
+            return
+        _add(services, project, new[: len(new) // 2], kinds)
+        _add(services, project, new[len(new) // 2 :], kinds)
 
 
 def _name(wanted: str, task_id: int, attempt: int) -> str:

@@ -32,6 +32,8 @@ def read(services: Services, project: Project, link: Link, client: Client) -> bo
     if newest:
         since = datetime.fromisoformat(newest) + timedelta(seconds=1e-6 if settled else -_LATE_COMMIT_SECONDS)
         state.since = since.strftime(TIME_FORMAT)
+    elif state.since is None:  # with no task yet, every change to come is news
+        state.since = datetime(2000, 1, 1).strftime(TIME_FORMAT)
     # A deleted task leaves nothing behind but a lower count.
     if state.read_after is None and (link.read_all_at <= now or not knows_every_task(services, link)):
         state.read_after, state.reading_since = 0, now

@@ -78,7 +78,8 @@ def _notes(
     if totals.refused:
         yield (
             "refused_tasks",
-            f"Left out for their size, or for an image that can't be read here: {counted(totals.refused, 'task')}.",
+            "Left out for their size, for data that doesn't fit its column (the log says which), "
+            f"or for an image that can't be read here: {counted(totals.refused, 'task')}.",
         )
     if link.address and state.unannounced:
         yield (

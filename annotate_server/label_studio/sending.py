@@ -43,8 +43,7 @@ def send(services: Services, project: Project, link: Link, client: Client, posit
         wanted = items.at(connection, project.id, [at for at in positions if at not in there])
         layout = layout_of(connection, project)
     # Every task must have every key that the config shows, even if somebody has added one to it.
-    config = Config(**link.config)
-    blank = dict.fromkeys([*config.fields, *config.images], "")
+    blank = dict.fromkeys(Config(**link.config).keys, "")
     tasks = [
         {
             "data": blank

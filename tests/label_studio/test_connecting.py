@@ -32,6 +32,7 @@ def test_a_config_gives_classes_by_alias_and_what_annotators_read():
         (config().replace("choice=", 'perRegion="true" choice='), "no <Choices> tag"),
         (TWO, "one of 'label', 'tone'"),
         (config(["only"]), "at least two"),
+        (config(["US", "UK", "us"]), "'US', 'us' would be one class"),
         (config().replace("choice=", 'value="$options" choice='), "come from each task"),
         (config().replace('"food"/>', '"food"><Choice value="soup"/></Choice>'), "nested"),
         (config(shown='<Text name="text" value="$link" valueType="url"/>'), "never fetched"),
@@ -45,7 +46,8 @@ def test_a_config_that_cant_be_learned_from_says_what_to_change(xml, remedy):
 def test_an_address_may_be_that_of_any_page():
     assert split_address(" https://Host:443/ls/projects/12/data?tab=1#x", "It") == ("https://host/ls", 12)
     assert split_address("http://host:8080/projects/", "It") == ("http://host:8080", None)
-    for wrong in "localhost:8080", "ftp://host", "http://name:password@host", "http://host:99999", "http://":
+    hosts = "name:password@host", "host:99999", "host:-1", "", "two..dots", "xn--"
+    for wrong in "localhost:8080", "ftp://host", *(f"http://{host}" for host in hosts):
         with pytest.raises(InvalidInput, match="must look like"):
             split_address(wrong, "It")
 
@@ -151,6 +153,24 @@ def test_a_project_has_one_link_and_keeps_its_own_items(idle_server, stand_in, m
     assert [row["id"] for row in admin.export(ours)] == ["t0", "t1", "t2", "t3", "t4", "t5", "t4~5"]
     assert "Disconnect it first" in refusal(stand_in, other)
     assert "Disconnect it first" in refusal(make_stand_in(), ours)
+
+
+def test_repeating_the_command_that_made_a_project_there_renews_its_token(idle_server, stand_in, connect):
+    asked = {
+        "url": stand_in.url,
+        "project": idle_server.admin.project(texts(2)[0]).removeprefix("/projects/"),
+    }
+    connect(**asked)
+    stand_in.token = "renewed"
+    assert connect(**asked).sync()["tasks"] == 2
+    assert [call[:2] for call in stand_in.calls].count(("POST", "/api/projects/")) == 1
+    with pytest.raises(AssertionError, match="Disconnect it first"):
+        connect(**asked, control="tone")
+
+
+def test_a_project_there_may_have_no_title(stand_in, connect):
+    stand_in.project["title"] = None
+    assert connect().sync()["project"] == "label-studio"
 
 
 def test_the_backend_needs_its_password_and_suggests_nothing_for_the_reserve(stand_in, connect):

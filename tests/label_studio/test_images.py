@@ -21,7 +21,6 @@ def test_our_images_go_as_signed_links_that_end_with_the_connection(idle_server,
     project = admin.project([{"id": each["id"], "data": {**each["data"], "v": [1, 2]}} for each in items(2)])
     link = Linked(idle_server, stand_in, url=stand_in.url, project=project.rpartition("/")[2])
     link.sync()
-    link.sync()  # the first one sends the tasks, and this one starts to follow their changes
     assert '<Image name="text" value="$photo"' in stand_in.project["label_config"]
     first, second = (task["data"] for task in stand_in.tasks.values())
     assert set(first) == {"annotate_id", "photo"}
@@ -38,12 +37,13 @@ def test_our_images_go_as_signed_links_that_end_with_the_connection(idle_server,
 
 def test_images_inside_tasks_are_taken_and_others_are_counted(connect, stand_in):
     stand_in.project["label_config"] = config(shown=PHOTO)
-    for photo in url(png(0)), url(SVG), f"{stand_in.url}/data/upload/1.png":
+    another_projects = f"{stand_in.url}/api/v1/label-studio/images/9/{'0' * 32}/{reference(png(1))[6:]}"
+    for photo in url(png(0)), url(SVG), f"{stand_in.url}/data/upload/1.png", another_projects:
         stand_in.add({"photo": photo})
     link = connect()
     state = link.sync()
     assert [row["data"] for row in link.admin.export(link.path)] == [{"photo": reference(png(0))}]
-    assert "can't be read here: 2 tasks" in str(state["notes"])
+    assert "can't be read here: 3 tasks" in str(state["notes"])
 
 
 def test_addresses_alone_are_refused_with_the_remedy(connect, stand_in):

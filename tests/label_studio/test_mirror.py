@@ -237,3 +237,33 @@ def test_a_label_studio_that_hangs_holds_up_nothing_else(admin, make_stand_in):
         released.set()
         for path in paths:
             admin.ok("DELETE", f"{path}/label-studio")
+
+
+def test_a_task_that_the_project_refuses_holds_up_no_other(idle_server, stand_in, connect):
+    ours = idle_server.admin.project([{"id": "a", "data": {"text": "a", "v": [0.5, 1.5]}}])
+    tasks = [stand_in.add({"text": str(v), "v": v}) for v in ([1, 2], [1, 2, 3], [3, 4])]
+    for task in tasks:
+        stand_in.annotate(task, "food")
+    link = connect(project=ours.removeprefix("/projects/"))
+    assert "refused_tasks" in [note["cause"] for note in link.sync()["notes"]]
+    assert link.labels() == {"1": "food", "3": "food"}
+
+
+def test_of_an_object_only_the_part_that_is_shown_is_learned_from(stand_in, connect):
+    stand_in.project["label_config"] = config(shown='<Text name="text" value="$post.text"/>')
+    stand_in.add({"post": {"text": "a late goal", "gold": "sport"}})
+    link = connect()
+    link.sync()
+    assert link.read(columns.kinds) == {"post.text": "text", "post.gold": "shown"}
+
+
+def test_labels_that_follow_the_first_sending_are_found(idle_server, stand_in, connect):
+    link = connect(
+        url=stand_in.url, project=idle_server.admin.project(texts(3)[0]).removeprefix("/projects/")
+    )
+    link.sync()
+    stand_in.annotate(1, "sport")
+    stand_in.clock += timedelta(minutes=1)
+    stand_in.annotate(2, "food")
+    link.sync()
+    assert link.labels() == {"t0": "sport", "t1": "food"}
