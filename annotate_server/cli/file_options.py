@@ -1,7 +1,7 @@
 """The flags that say how to import a file. Each has the name of the API's option."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
@@ -29,10 +29,6 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
             "help": "number, category, text, image, vector, or shown (never learned from). May repeat.",
         },
     ),
-    "add_classes": (
-        "--add-classes",
-        {"is_flag": True, "help": "Labels that are no class yet become classes."},
-    ),
     "skip_columns": ("--skip-columns", {"multiple": True, "help": "A column to leave out. May repeat."}),
     "skip_rows": ("--skip-rows", {"multiple": True, "type": int, "help": "A row to leave out. May repeat."}),
     "format": ("--format", {"type": click.Choice(FORMATS), "help": "[default: by the file's name]"}),
@@ -52,17 +48,22 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "sheet": ("--sheet", {"help": "The sheet of a workbook.  [default: the one with the table]"}),
 }
+_ADD_CLASSES = ("--add-classes", {"is_flag": True, "help": "Labels that are no class yet become classes."})
 
 
-def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def _gather(flags: dict[str, tuple[str, dict[str, Any]]], command: Callable[..., Any]) -> Callable[..., Any]:
     """Passes the command `reading`: the flags that were given, as the plain JSON that an import stores."""
 
     @wraps(command)
     def gathering(**arguments: Any) -> Any:
-        given = {name: value for name in _FLAGS if (value := arguments.pop(name)) not in (None, (), {})}
+        given = {name: value for name in flags if (value := arguments.pop(name)) not in (None, (), {})}
         reading = {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
         return command(reading=reading, **arguments)
 
-    for name, (flag, settings) in reversed(_FLAGS.items()):
+    for name, (flag, settings) in reversed(flags.items()):
         gathering = click.option(flag, name, default=None, **settings)(gathering)
     return gathering
+
+
+file_options = partial(_gather, _FLAGS)
+import_options = partial(_gather, _FLAGS | {"add_classes": _ADD_CLASSES})

@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from annotate_server.cli import options
-from annotate_server.cli.file_options import file_options
+from annotate_server.cli.file_options import import_options
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--project", help="The project's name.  [default: the only one]")
 @click.option("--preview", is_flag=True, help="Only show how FILE would be read.")
-@file_options
+@import_options
 @options.data_dir
 def import_(
     file: Path, project: str | None, preview: bool, reading: dict[str, Any], data_dir: Path | None

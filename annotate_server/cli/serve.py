@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from annotate_server.cli import options
-from annotate_server.cli.file_options import file_options
+from annotate_server.cli.file_options import import_options
 from annotate_server.settings import Settings
 
 
@@ -16,7 +16,7 @@ from annotate_server.settings import Settings
 @click.option("--project", help="The project's name.  [default: the name of FILE]")
 @click.option("--multi-label", is_flag=True, help="An item may have several classes, or none.")
 @options.serving
-@file_options
+@import_options
 def serve(
     file: Path | None,
     classes: str | None,

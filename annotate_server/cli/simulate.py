@@ -139,10 +139,9 @@ def _datasets(options: dict[str, Any], protocol: Protocol) -> list[Dataset]:
     from annotate_server.files.reading import ReadOptions
     from annotate_server.simulation.datasets import MOST_ROWS, Dataset
 
-    flags = {
-        name: value for name, value in options["reading"].items() if name not in ("kinds", "add_classes")
-    }
-    reading, kinds, rows = ReadOptions(**flags), options["reading"].get("kinds"), options["rows"] or MOST_ROWS
+    flags = dict(options["reading"])
+    kinds, rows = flags.pop("kinds", None), options["rows"] or MOST_ROWS
+    reading = ReadOptions(**flags)
     read = [
         Dataset.read(file, reading, options["positive"], rows, kinds, _image_encoder(options))
         for file in options["files"]

@@ -11,12 +11,12 @@ from scipy import sparse
 
 from annotate_server.errors import InvalidInput, Unavailable
 from annotate_server.files.reading import ReadOptions, Table, open_table
-from annotate_server.files.source import fold
 from annotate_server.learning.columns import Column, Kind, column_of, infer_columns
 from annotate_server.learning.encoder import Encoder
 from annotate_server.learning.features import Features, Integers
 from annotate_server.learning.featurizing import featurize, pictures, texts
 from annotate_server.learning.image_encoder import ImageEncoder
+from annotate_server.learning.names import fold
 
 MOST_ROWS = 50_000
 MOST_CLASSES = 1_000
@@ -66,6 +66,9 @@ class Dataset:
             raise InvalidInput(f"x needs a row for each label, but x is {x.shape} and y is {labels.shape}.")
         if not np.isfinite(x.tocsr().data).all() if sparse.issparse(x) else np.isinf(x).any():
             raise InvalidInput("x holds a value that is not finite.")
+        # Looked for in `y` itself, since NumPy makes NaN among texts the text "nan".
+        if any(label is None or label != label for label in np.asarray(y, object)):
+            raise InvalidInput("Every row needs a label, and y holds None or NaN.")
         return _labeled(
             name, Features.from_array(x), labels, [str(row) for row in range(len(labels))], positive
         )
@@ -143,18 +146,16 @@ def _labeled(name: str, features: Features, labels: Any, ids: Sequence[str], pos
         raise InvalidInput(
             f"A simulation needs 2 to {MOST_CLASSES:,} classes, and {name!r} has {len(classes):,}."
         )
-    if positive is not None and str(positive) not in classes:
+    if positive is None:
+        return Dataset(name, features, y, classes, ids)
+    alike = [at for at, each in enumerate(classes) if fold(each) == fold(str(positive))]
+    if not alike:
         raise InvalidInput(f"{name!r} has no class {positive!r}. Its classes are: {', '.join(classes[:30])}.")
-    return Dataset(
-        name, features, y, classes, ids, None if positive is None else classes.index(str(positive))
-    )
+    return Dataset(name, features, y, classes, ids, min(alike, key=lambda at: classes[at] != str(positive)))
 
 
 def _columns(table: Table, kinds: Mapping[str, Kind]) -> list[Column]:
-    spellings = {fold(name): name for name in table.columns}
-    if unknown := [name for name in kinds if fold(name) not in spellings]:
-        raise InvalidInput(f"There is no column {unknown[0]!r} to give a kind to.")
     sample = [record.data for record in table.sample()]
     inferred = {column.name: column.kind for column in infer_columns(sample)}
-    chosen = inferred | {spellings[fold(name)]: kind for name, kind in kinds.items()}
+    chosen = inferred | table.by_column(kinds)
     return [column_of(name, kind, sample) for name, kind in chosen.items()]

@@ -15,6 +15,7 @@ from sklearn.datasets import load_iris
 from annotate_server.cli import main
 from annotate_server.cli.file_options import file_options
 from annotate_server.cli.simulate import simulate
+from annotate_server.errors import InvalidInput
 from annotate_server.simulation import Dataset, experiments
 
 PAGE = Path(__file__).parents[2] / "docs/simulator.md"
@@ -36,7 +37,7 @@ def files(tmp_path, monkeypatch):
     mails = [
         [f"{'win cash' if n % 4 == 0 else 'see you'} at {n}", "ham" if n % 4 else HOSTILE] for n in range(80)
     ]
-    write("mail.csv", ["text", "label"], [*mails, ["not labeled yet", ""]], delimiter=";")
+    write("mail.csv", ["text", "label"], [*mails, ["not labeled yet…", ""]], delimiter=";")
 
 
 def run(arguments):
@@ -73,6 +74,14 @@ def test_the_id_is_no_feature_and_a_sample_is_said_to_be_one():
     assert "A random 60 of the 150" in data.describe()
 
 
+def test_a_missing_label_is_no_class():
+    for missing in None, float("nan"):
+        with pytest.raises(InvalidInput, match="needs a label"):
+            Dataset.from_arrays([[0], [1], [2]], [0, 1, missing])
+    with pytest.raises(InvalidInput, match="needs a label"):
+        Dataset.from_arrays([[0], [1], [2]], ["a", "b", float("nan")])
+
+
 def test_the_report_stands_alone_and_a_files_text_stays_text():
     found, shown = written(f"mail.csv iris.csv --strategy random --strategy qbc {QUICK} --html out.html")
     page = Path("out.html").read_text()
@@ -92,7 +101,7 @@ def test_the_report_stands_alone_and_a_files_text_stays_text():
 
 def test_the_challenge_gives_the_alc_and_the_control_adds_its_baseline():
     found, shown = written(
-        f"mail.csv --challenge --strategy margin --shifted-threshold 0.9 {QUICK} --positive ham"
+        f"mail.csv --challenge --strategy margin --shifted-threshold 0.9 {QUICK} --positive HAM"
     )
     assert {each["method"].removeprefix("naive-bayes + ") for each in found["runs"]} == {
         "margin",
@@ -137,7 +146,7 @@ def test_the_same_command_resumes_after_ctrl_c(monkeypatch):
         ("iris.csv --strategy expected-change --model forest", "can't work with"),
         ("iris.csv --label-column ''", "has no labels"),
         ("iris.csv --positive w", "no class 'w'"),
-        ("iris.csv --kind e=shown", "no column 'e'"),
+        ("iris.csv --kind e=shown", "no data column 'e'"),
         ("iris.csv --budget 0", "budget must be at least 1"),
         ("iris.csv --random-share nan", "from 0 to 1"),
         ("iris.csv --shifted-threshold 0.9", "two classes"),
@@ -145,6 +154,7 @@ def test_the_same_command_resumes_after_ctrl_c(monkeypatch):
         ("iris.csv --json nowhere/out.json", "can't be written"),
         ("iris.csv --html iris.csv", "would be overwritten"),
         ("mail.csv --challenge --batch-size 5", "sets its own batches"),
+        ("iris.csv --add-classes", "No such option"),
         ("--synthetic 2", "between 0 and 1"),
     ],
 )
@@ -153,6 +163,16 @@ def test_bad_input_is_refused_with_its_cause(arguments, cause):
     assert result.exit_code in (1, 2)
     assert cause in result.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["iris.csv", "mail.csv"]
+
+
+def test_the_docs_commands_run():
+    Path("mail.csv").rename("reviews.csv")
+    block = re.search(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL)[1].replace("\\\n", "")
+    for line in block.splitlines():
+        result = run(f"{line.removeprefix('annotate simulate')} --budget 20 --trials 1 --encoder none")
+        assert result.exit_code == 0, result.output
+    assert "auto + random" in Path("report.html").read_text()
+    assert len(json.loads(Path("runs.json").read_text())["runs"]) == 6
 
 
 def test_the_docs_name_every_option_and_their_python_runs(capsys):
