@@ -1,5 +1,6 @@
 """gunicorn's configuration."""
 
+import logging
 from typing import Any
 
 from annotate_server import logs
@@ -21,6 +22,17 @@ def on_starting(server: Any) -> None:
     logs.configure(Settings.load())
     server.log.error_log.handlers.clear()
     server.log.error_log.propagate = True
+    server.log.error_log.addFilter(_without_request)
+
+
+def _without_request(record: logging.LogRecord) -> bool:
+    """gunicorn quotes the address or header of a request that it can't handle, and either may hold a token."""
+    message = record.getMessage()
+    if message.startswith("Invalid request"):
+        record.msg, record.args = message.partition(": ")[0], ()
+    elif message.startswith("Error handling request"):
+        record.msg, record.args = "Error handling request", ()
+    return True
 
 
 def post_fork(_server: object, _worker: object) -> None:
