@@ -12,6 +12,7 @@ from annotate_server.labeling.plan import Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
 from annotate_server.learning import audit, registry, suspects
+from annotate_server.learning.cycle import POOL_SAMPLE
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.store import answers, classes, doubts, projects, teams
 from annotate_server.store.answers import Answer
@@ -43,7 +44,7 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         votes = teams.votes_of(connection, project.id, False)
         rules = Rules(connection, project, known, votes.values())
     pool, encoder = Pool(services, plan), project.encoder if project.encoder_joined else None
-    sample = pool.take(pool.sample(evidence.POOL_SAMPLE, project.seed), encoder)
+    sample = pool.take(pool.sample(POOL_SAMPLE, project.seed), encoder)
     features = pool.take(np.array([each.position for each in checked], int), encoder).resized(sample.widths)
     index = {each.id: number for number, each in enumerate(known.live)}
     y = np.array([index[rules.classes(each.class_ids or ())[0]] for each in checked], int)

@@ -14,7 +14,6 @@ from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project
 
-POOL_SAMPLE = 5000
 _SEEN_BY_THE_STRATEGY = ("active", "unranked", "search")
 
 

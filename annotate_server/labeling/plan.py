@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from annotate_server.learning.cycle import CANDIDATES
 from annotate_server.learning.encoding import reads_images
 from annotate_server.store import columns, imports, projects, work
 from annotate_server.store.database import Connection
@@ -15,8 +16,6 @@ from annotate_server.store.projects import Project
 from annotate_server.store.work import Progress
 
 SHARD = 10_000
-CANDIDATES = 6_000
-"""A retrain ranks at most so many items at once. In a larger pool the shards' scores nominate them."""
 
 Piece = tuple[str, int]
 """A kind of work, and its shard or import."""

@@ -10,6 +10,7 @@ from annotate_server.labeling.plan import Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
 from annotate_server.learning import cycle
+from annotate_server.learning.cycle import POOL_SAMPLE
 from annotate_server.store import answers, classes, model_versions, projects
 from annotate_server.store.model_versions import ModelVersion
 from annotate_server.store.projects import Project
@@ -56,7 +57,7 @@ def learn(services: Services, plan: Plan, pool: Pool) -> tuple[Project, StoredMo
         draw = evidence.draw_of(connection, project, given)
     encoder = project.encoder if project.encoder_joined else None
     labeled = np.array([answer.position for answer in evidence.usable(given, known)], int)
-    sample = pool.take(pool.sample(evidence.POOL_SAMPLE, project.seed), encoder)
+    sample = pool.take(pool.sample(POOL_SAMPLE, project.seed), encoder)
     found = evidence.evidence_of(project, known, given, draw, pool.take(labeled, encoder), sample)
     learned = cycle.learn(evidence.setup_of(project, known), found)
     return (

@@ -15,6 +15,9 @@ from annotate_server.learning.features import Features, Floats, Integers, Mask
 from annotate_server.learning.multi_label import turn as multi_label
 from annotate_server.learning.protocols import Model, Situation, Strategy, TrainingSet
 
+POOL_SAMPLE = 5_000
+CANDIDATES = 6_000
+"""A retrain ranks at most so many items at once. In a larger pool their scores nominate them."""
 _POOL_PREDICTED = 2_000  # items of the pool's sample that thresholds, cut-offs and stability go by
 
 
