@@ -13,7 +13,7 @@ from annotate_server.files.writing import FORMATS, MEDIA_TYPES
 
 @click.command()
 @click.argument("file", default="-", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@click.option("--project", help="The project's name.  [default: the only one]")
+@options.project
 @click.option("--format", type=click.Choice(list(FORMATS)), help="[default: by FILE's name, else jsonl]")
 @click.option("--history", is_flag=True, help="Add every label, skip, flag and undo of each item.")
 @click.option("--predictions/--no-predictions", default=True, help="Without them, no model is needed.")

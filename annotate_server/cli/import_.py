@@ -11,7 +11,7 @@ from annotate_server.cli.file_options import import_options
 
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
-@click.option("--project", help="The project's name.  [default: the only one]")
+@options.project
 @click.option("--preview", is_flag=True, help="Only show how FILE would be read.")
 @import_options
 @options.data_dir

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from annotate_server.labeling.services import Services
     from annotate_server.store.projects import Project
 
-_project = click.option("--project", help="The project's name.  [default: the only one]")
-
 
 @click.group("label-studio")
 def label_studio() -> None:
@@ -51,9 +49,8 @@ def connect(token: str, callback_url: str | None, data_dir: Path | None, **chose
 
     If URL is only Label Studio's address, a project is made there from --project.
     """
+    from annotate_server.cli.named_project import open_installation
     from annotate_server.label_studio import connecting
-    from annotate_server.labeling import installation
-    from annotate_server.labeling.services import Services
 
     settings = Settings.load(data_dir=data_dir)
     address = settings.data_dir / "run" / "address"
@@ -61,8 +58,7 @@ def connect(token: str, callback_url: str | None, data_dir: Path | None, **chose
         raise NotFound(
             f"No server has run on {settings.data_dir}. Start `annotate serve`, or use --data-dir."
         )
-    services = Services.open(settings)
-    installation.prepare(services)
+    services = open_installation(data_dir)
     request = connecting.Request(
         token=token.strip(), callback_url=callback_url or address.read_text(), **chosen
     )
@@ -72,7 +68,7 @@ def connect(token: str, callback_url: str | None, data_dir: Path | None, **chose
 
 
 @label_studio.command()
-@_project
+@options.project
 @options.data_dir
 def status(project: str | None, data_dir: Path | None) -> None:
     """Show the link's state."""
@@ -80,7 +76,7 @@ def status(project: str | None, data_dir: Path | None) -> None:
 
 
 @label_studio.command()
-@_project
+@options.project
 @options.data_dir
 def sync(project: str | None, data_dir: Path | None) -> None:
     """Have the server read every task again now."""
@@ -92,7 +88,7 @@ def sync(project: str | None, data_dir: Path | None) -> None:
 
 
 @label_studio.command()
-@_project
+@options.project
 @click.option("--force", is_flag=True, help="Even if Label Studio's settings can't be put back.")
 @options.data_dir
 def disconnect(project: str | None, force: bool, data_dir: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""Flags that several commands share. Each overrides the setting of its name."""
+"""Flags that several commands share. One with the name of a setting overrides it."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +11,7 @@ data_dir = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="Where all is kept.  [default: annotate-data]",
 )
+project = click.option("--project", help="The project's name.  [default: the only one]")
 
 
 def serving(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -44,6 +44,7 @@ def read_lines(file: IO[bytes], encoding: str, longest: int = limits.ROW_CHARACT
     try:
         with file, io.TextIOWrapper(file, encoding) as text:
             for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
+                limits.check_count(number, 2 * limits.ROWS, "The file has more than {} lines.")
                 if len(line) > longest:
                     limits.check_count(len(line), longest, f"Line {number} has more than {{}} characters.")
                 yield line.removeprefix("\ufeff")

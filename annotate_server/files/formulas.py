@@ -2,16 +2,16 @@
 
 import re
 
+from annotate_server.files.numbers import PLAIN
 from annotate_server.learning.columns import Value
 
 # Apostrophes that were already there are matched too, so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-+=@＝＋－＠])")
-_NUMBER = re.compile(r"[-+]([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def guarded(value: Value) -> Value:
     """An apostrophe before whatever starts like a formula. A signed number is left alone."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+    if isinstance(value, str) and _FORMULA.match(value) and not PLAIN.fullmatch(value):
         return "'" + value
     return value
 

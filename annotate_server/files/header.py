@@ -43,7 +43,6 @@ def has_usual_name(cells: list[Value], options: ReadOptions) -> bool:
 def _with_content(lines: Iterator[Line], options: ReadOptions, report: ReadReport) -> Iterator[Line]:
     skipped = set(options.skip_rows)
     for number, cells in lines:
-        limits.check_count(number, 2 * limits.ROWS, "The file has more than {} lines.")
         filled = _filled(cells)
         if not filled:
             report.pass_over(number, "empty")

@@ -10,7 +10,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files.source import ReadReport
 from annotate_server.learning.columns import Value
 
-_PLAIN = re.compile(r"[-+]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+PLAIN = re.compile(r"[-+]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 EXACT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 _ALIKE = str.maketrans("０１２３４５６７８９．，－−\u00a0\u202f\u2009’", "0123456789.,--''''")
 
@@ -56,7 +56,7 @@ class Spellings:
                 self.others += count
 
     def _spells(self, text: str) -> bool:
-        plain = _PLAIN.fullmatch(text)
+        plain = PLAIN.fullmatch(text)
         if (plain and self.point) or len(text) > 40:
             return bool(plain)
         point, comma = text if plain else respell(text, "point"), respell(text, "comma")

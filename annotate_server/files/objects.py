@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from annotate_server.errors import InvalidInput, TooLarge
-from annotate_server.files import label_studio, limits
+from annotate_server.files import limits
 from annotate_server.files.decoding import choose_encoding, read_lines
+from annotate_server.files.label_studio_reading import answered_control, is_task, task_fields
 from annotate_server.files.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
 from annotate_server.learning.columns import Value
@@ -36,12 +37,12 @@ def read_json(path: Path, options: ReadOptions, report: ReadReport) -> Source:
         values = ahead = list(enumerate(_document("".join(lines(limits.JSON_BYTES)), report), 1))
     else:
         values, ahead = _lines(lines(), options, report), _lines(lines(), options, ReadReport(report.format))
-    control = label_studio.answered_control((value for _, value in ahead), options)
+    control = answered_control((value for _, value in ahead), options)
     return from_objects(values, options, report, control)
 
 
 def from_objects(
-    values: Iterable[tuple[int, Any]], options: ReadOptions, report: ReadReport, control: str | None = None
+    values: Iterable[tuple[int, Any]], options: ReadOptions, report: ReadReport, control: str | None
 ) -> Source:
     """Rows from objects. A nested object gives columns such as `user.name`, and a list stays JSON text.
 
@@ -55,7 +56,6 @@ def from_objects(
 def _lines(lines: Iterable[str], options: ReadOptions, report: ReadReport) -> Iterator[tuple[int, Any]]:
     skipped = set(options.skip_rows)
     for number, line in enumerate(map(str.strip, lines), 1):
-        limits.check_count(number, 2 * limits.ROWS, "The file has more than {} lines.")
         if not line:
             report.pass_over(number, "empty")
         elif number in skipped:
@@ -126,10 +126,9 @@ def _rows(
             report.pass_over(number, "named in skip_rows")
             continue
         row: dict[int, Value] = {}
-        if label_studio.is_task(value):
-            fields = label_studio.task_fields(value, control, options, report)
-        else:
-            fields = _fields(number, value, source)
+        fields = (
+            task_fields(value, control, options, report) if is_task(value) else _fields(number, value, source)
+        )
         for key, cell in _flatten(fields, "", 1):
             name = " ".join(key.split()) or "column"
             if positions.setdefault(fold(name), len(names)) in row:

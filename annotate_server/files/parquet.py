@@ -10,6 +10,7 @@ import duckdb
 
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
+from annotate_server.files.label_studio_reading import answered_control
 from annotate_server.files.objects import from_objects
 from annotate_server.files.source import ReadOptions, ReadReport, Source
 from annotate_server.learning.columns import Column, Value
@@ -36,7 +37,8 @@ def quoted(name: str) -> str:
 
 
 def read_parquet(path: Path, options: ReadOptions, report: ReadReport) -> Source:
-    return from_objects(enumerate(_objects(path, options), 1), options, report)
+    control = answered_control(_objects(path, options), options)
+    return from_objects(enumerate(_objects(path, options), 1), options, report, control)
 
 
 def _objects(path: Path, options: ReadOptions) -> Iterator[dict[str, Any]]:

@@ -26,9 +26,8 @@ class RowIds:
 
     def __getitem__(self, row: int) -> str:
         twins = self._twins_before[row]
-        return f"r{self._digests[row]:016x}" + f"-{twins + 1}" * bool(
-            twins
-        )  # the letter keeps it text in a sheet
+        suffix = f"-{twins + 1}" if twins else ""
+        return f"r{self._digests[row]:016x}{suffix}"  # the letter keeps it text in a sheet
 
 
 def _digest(row: Row, names: list[tuple[str, str]]) -> int:

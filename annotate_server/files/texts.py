@@ -24,7 +24,6 @@ def read_text(path: Path, options: ReadOptions, report: ReadReport) -> Source:
 
     def lines() -> Iterator[Line]:
         for number, line in enumerate(read_lines(path.open("rb"), encoding), 1):
-            limits.check_count(number, 2 * limits.ROWS, "The file has more than {} lines.")
             if number == 1 and "\t" in line.strip():
                 report.note(
                     "Each line is one text. If tabs separate columns, set the option delimiter to tab."

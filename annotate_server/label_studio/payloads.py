@@ -8,7 +8,8 @@ from typing import Any
 
 from annotate_server.files import limits
 from annotate_server.files.comparing import comparable
-from annotate_server.files.label_studio import ID, TABLE, choices_in
+from annotate_server.files.label_studio import ID, TABLE
+from annotate_server.files.label_studio_reading import choices_in
 from annotate_server.label_studio import image_links
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config

@@ -36,7 +36,7 @@ def read(services: Services, project: Project, link: Link, client: Client) -> bo
         state.since = datetime(2000, 1, 1).strftime(TIME_FORMAT)
     # A deleted task leaves nothing behind but a lower count.
     if state.read_after is None and (link.read_all_at <= now or not knows_every_task(services, link)):
-        state.read_after, state.reading_since = 0, now
+        state.read_after = 0
         with services.database.write() as connection:
             pause = max(READ_ALL_SECONDS, state.total * _SECONDS_PER_TASK)
             links.save_state(connection, link, read_all_at=now + pause)

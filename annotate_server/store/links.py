@@ -32,7 +32,6 @@ class State:
     """Changes from then on are read in the next sync."""
     read_after: int | None = None
     """While all tasks are being read, the last id so far."""
-    reading_since: float = 0.0
     sent: int = 0
     """Items before this position have been sent, if they wanted a label."""
     overlap: int = 1

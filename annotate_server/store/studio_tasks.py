@@ -44,10 +44,11 @@ _TASKS = select(*(studio_tasks.c[name] for name in Task._fields)).order_by(studi
 _HAS_TASK = exists().where(
     studio_tasks.c.project_id == items.c.project_id, studio_tasks.c.position == items.c.position
 )
+_IS_ANSWER = or_(answers.c.class_ids.is_not(None), answers.c.skipped)
 _ANSWERED = exists().where(
     answers.c.project_id == items.c.project_id,
     answers.c.position == items.c.position,
-    or_(answers.c.class_ids.is_not(None), answers.c.skipped),
+    _IS_ANSWER,
 )
 
 
@@ -115,8 +116,7 @@ def lacks_any(connection: Connection, project_id: int) -> bool:
 
 
 def answered_under(connection: Connection, project_id: int, key: float) -> int:
-    answered = or_(answers.c.class_ids.is_not(None), answers.c.skipped)
-    query = select(func.count()).where(answers.c.project_id == project_id, answers.c.key < key, answered)
+    query = select(func.count()).where(answers.c.project_id == project_id, answers.c.key < key, _IS_ANSWER)
     return connection.execute(query).scalar_one()
 
 

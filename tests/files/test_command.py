@@ -1,5 +1,7 @@
 """`annotate import`, and the commands of the pages on files and images."""
 
+import io
+import json
 import re
 import shlex
 import zipfile
@@ -9,7 +11,10 @@ import pytest
 from click.testing import CliRunner
 
 from annotate_server.cli import main
-from tests.images.drawing import CLASSES, in_folders, zipped
+from annotate_server.cli.first_project import FirstProject
+from annotate_server.cli.serve import serve
+from annotate_server.learning.image_cells import inline
+from tests.images.drawing import CLASSES, in_folders, png, saved, stripes, zipped
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -36,6 +41,24 @@ def test_the_first_example_of_the_page_on_files(idle_server, annotate, workbook,
     assert "Column 'customer' (shown)" in annotate("import reviews.xlsx --preview --kind Customer=shown")
     assert read(Path("labeled.xlsx"))[0] == read(Path("reviews.xlsx"))[0]
     assert idle_server.admin.ok("GET", project)["counts"] == {"items": 2, "labeled": 1}
+
+
+def test_the_examples_of_the_page_on_images(idle_server, annotate, read):
+    page, admin = (DOCS / "images.md").read_text(), idle_server.admin
+    pets = {"cat/0.jpg": png(0), "dog/1.jpg": png(1), "unlabeled/2.jpg": png(2)}
+    zipfile.ZipFile(io.BytesIO(zipped(pets))).extractall("pets")
+    Path("photos.zip").write_bytes(zipped({"3.png": png(3)}))
+    for line in re.findall(r"^annotate serve ([^#\n]+)", page, re.MULTILINE):  # on a server that runs already
+        given = serve.make_context("serve", shlex.split(line)).params
+        classes = given["classes"] and given["classes"].split(",")
+        project = FirstProject(given["file"], None, classes, {}).open(idle_server.services)
+        annotate(f"import {given['file']} --project {project.name}")
+    assert admin.ok("GET", "/projects/pets")["counts"] == {"items": 3, "labeled": 2}
+
+    request, clip = map(json.loads, re.findall(r"```json\n(.*?)```", page, re.DOTALL))
+    request["items"][0]["data"]["photo"] = inline(saved(stripes(4), "JPEG"), "image/jpeg")
+    assert admin.ok("POST", "/projects/photos/items", **request)["added"] == 1
+    assert admin.export(admin.project([clip]))[0]["data"] == clip["data"]
 
 
 def test_a_folder_of_images_goes_in_once_and_comes_out_as_a_zip(idle_server, annotate, read):

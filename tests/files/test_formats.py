@@ -65,6 +65,13 @@ def test_a_workbook_with_notes_a_title_and_typed_cells(read, workbook):
         read(path, sheet="other")
 
 
+def test_a_workbook_that_is_named_csv_asks_for_its_format(read, workbook):
+    content = workbook(Sheet=[["text"], ["a"]]).read_bytes()
+    with pytest.raises(InvalidInput, match="option format"):
+        read(content, "a.csv")
+    assert read(content, "a.csv", format="xlsx")[0][0].data == {"text": "a"}
+
+
 def test_an_empty_workbook_is_called_empty(read, workbook):
     with pytest.raises(InvalidInput, match="is empty"):
         read(workbook(Sheet=[]))

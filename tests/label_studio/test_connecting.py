@@ -1,8 +1,13 @@
 """Connecting, disconnecting, the token, and the ML backend."""
 
+import re
+from pathlib import Path
+
 import httpx
 import pytest
+from click.testing import CliRunner
 
+from annotate_server.cli import main
 from annotate_server.errors import InvalidInput
 from annotate_server.label_studio import config as configs
 from annotate_server.label_studio.client import Client, split_address
@@ -166,6 +171,29 @@ def test_repeating_the_command_that_made_a_project_there_renews_its_token(idle_s
     assert [call[:2] for call in stand_in.calls].count(("POST", "/api/projects/")) == 1
     with pytest.raises(AssertionError, match="Disconnect it first"):
         connect(**asked, control="tone")
+
+
+def test_the_commands_of_the_manual(idle_server, make_stand_in):
+    def annotate(command, token=""):
+        environment = idle_server.settings.environment() | {"LABEL_STUDIO_API_KEY": token}
+        result = CliRunner().invoke(main, ["label-studio", *command.split()], env=environment)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    page = (Path(__file__).parents[2] / "docs/label-studio.md").read_text()
+    commands = re.findall(r"annotate label-studio (connect [^`\n]+)", page)
+    assert len(commands) == 2
+    idle_server.admin.project(texts(2)[0], name="studio-page")
+    for command in commands:
+        studio = make_stand_in()
+        command = command.replace("http://localhost:8080", studio.url).replace("/projects/1", "/projects/7")
+        said = annotate(command.replace("reviews", "studio-page"), studio.token)
+        project = "--project " + re.match(r'The project "(.+)" is connected', said)[1]
+        assert len(studio.callbacks["webhooks"]) == 1
+        assert "Catching up" in annotate(f"status {project}")
+        assert "1 event to follow up" in annotate(f"sync {project}")
+        assert "Every label is kept" in annotate(f"disconnect {project}")
+        assert studio.callbacks["webhooks"] == []
 
 
 def test_a_project_there_may_have_no_title(stand_in, connect):
