@@ -32,6 +32,8 @@ def test_the_answers_curves_and_tables(admin, trained, browse):
     expect(card(page, "By class").locator("td[data-title=Share] strong")).to_have_text(
         [f"{int(each['share']['value'] * 100 + 0.5)}%" for each in metrics["classes"]]
     )
+    page.set_viewport_size({"width": 1024, "height": 700})
+    assert card(page, "By class").get_by_role("group").evaluate("(box) => box.scrollWidth <= box.clientWidth")
     counts = {(cell["actual"], cell["predicted"]): cell["count"] for cell in metrics["confusion"]}
     expect(card(page, "Confusion matrix").locator("tbody td")).to_have_text(
         [

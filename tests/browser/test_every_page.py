@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from annotate_server import web
 from tests.browser.pages import Desk, card, confirm, name_of, press, saving, visit
 from tests.running import texts
 
@@ -163,8 +164,22 @@ def test_the_pages_and_the_reference_need_nothing_outside_their_prefix(quiet, br
     visit(page, "Dashboard")
     press(page, "Account of admin")
     page.get_by_role("link", name="API reference").click()
+    page.locator(".opblock-tag[data-tag^=session]").click()
     page.get_by_role("button", name="Who is calling").first.click()
     press(page, "Try it out")
     press(page, "Execute")
     expect(page.locator(".live-responses-table")).to_contain_text('"role": "admin"')
+    page.get_by_role("button", name="End the session").first.click()
+    press(page, "Try it out")
+    with page.expect_response(lambda reply: reply.request.method == "DELETE") as change:
+        press(page.locator(".opblock-delete.is-open"), "Execute")
+    assert change.value.status == 204
     assert not outside
+
+
+def test_no_script_style_or_template_has_an_address_from_the_root():
+    from_root = re.compile(r"""(["'`]|url\()/[\w$]|(href|src|action)\W+"/"|url_for""")
+    files = [each for each in Path(web.__file__).parent.rglob("*") if "vendor" not in each.parts]
+    sources = {each: each.read_text("utf-8") for each in files if each.suffix in (".js", ".css", ".html")}
+    assert len(sources) > 50
+    assert not [each for each, text in sources.items() if from_root.search(text)]

@@ -50,7 +50,7 @@ def test_on_a_phone_the_opinions_are_in_sight_and_their_classes_come_first(quiet
         send(quiet.user(), project, "t0", label)
     page = browse(quiet, f"{project}/review", viewport={"width": 360, "height": 700})
     expect(page.get_by_role("region", name="Opinions")).to_be_in_viewport(ratio=0.99)
-    expect(page.get_by_role("button", name="Later")).to_be_in_viewport(ratio=0.99)
+    expect(page.get_by_role("button", name="Help")).to_be_in_viewport(ratio=0.99)
     expect(page.locator(".tally")).to_contain_text("Ties: 1")
     current, rival = page.locator(".choice bdi").all_inner_texts()[:2]
     assert {current, rival} == {"class 38", "class 39"}

@@ -26,9 +26,10 @@ const PANELS = [
   [labelStudio],
   [curves],
   [narrowing, automation],
-  [confusion, pooled, byClass],
+  [byClass],
+  [confusion, pooled, members],
   [timeline, annotators],
-  [members, health],
+  [health],
 ];
 
 const QUICK = { project: "", health: "health" };
