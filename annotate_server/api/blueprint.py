@@ -52,6 +52,10 @@ class Blueprint(flask_smorest.Blueprint):
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, url_prefix=PREFIX, description=description)
 
+    def arguments(self, schema: Any, **options: Any) -> Any:
+        # Given a class, webargs would build the schema anew for every request.
+        return super().arguments(schema() if isinstance(schema, type) else schema, **options)
+
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is no JSON number; send null for a missing value")

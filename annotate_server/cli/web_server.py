@@ -1,6 +1,8 @@
 """gunicorn's configuration."""
 
+import gc
 import logging
+from pathlib import Path
 from typing import Any
 
 from annotate_server import logs
@@ -16,6 +18,7 @@ graceful_timeout = 2
 timeout = 120
 loglevel = "warning"
 control_socket_disable = True
+worker_tmp_dir = "/dev/shm" if Path("/dev/shm").is_dir() else None  # touched twice for each request
 
 
 def on_starting(server: Any) -> None:
@@ -37,3 +40,4 @@ def _without_request(record: logging.LogRecord) -> bool:
 
 def post_fork(_server: object, _worker: object) -> None:
     end_with_parent()
+    gc.freeze()  # a full collection would walk every module, while annotators wait

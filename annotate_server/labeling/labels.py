@@ -96,8 +96,8 @@ def record(
     """Append to the log and bring votes, answers and counters up to date, in the caller's transaction."""
     named = named or items_named(connection, locked, [each.item for each in submissions])
     positions = [item.position for item in named.values()]
-    votes = labels.votes_on(connection, locked.id, positions)
     before = stored_answers.at(connection, locked.id, positions)
+    votes = labels.votes_on(connection, locked.id, list(before))  # an item with a vote has an answer
     known, now = classes.of(connection, locked.id), time.time()
     drafts = []
     for each in submissions:

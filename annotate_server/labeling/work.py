@@ -19,6 +19,8 @@ from annotate_server.store.work import Progress
 ATTEMPTS = 3
 PAUSE_SECONDS = 2.0
 """How long labels that don't end a batch wait for more before a retrain, and a failure before its retry."""
+RESCORE_SECONDS = 30.0
+"""While one retrain follows another, a shard is scored only so often. That leaves a core to the web server."""
 _ASKED_AT_ONCE = 16  # of one kind for one project, so that other projects' jobs get in between
 
 Action = Callable[[Services, Plan, int], str | None]
@@ -114,7 +116,8 @@ def _dispatch(services: Services, plan: Plan, patient: bool) -> None:
 
 
 def _due(services: Services, plan: Plan, patient: bool) -> Iterator[Piece]:
-    recently, asked = time.time() - PAUSE_SECONDS, Counter[str]()
+    now, asked = time.time(), Counter[str]()
+    recently = now - PAUSE_SECONDS
     # A retrain after each chunk of a file would hold up other projects'. A finished batch still asks for one.
     importing = any(kind == "ingest" for kind, _ in plan.owed)
     for piece, goal in plan.owed.items():
@@ -125,6 +128,9 @@ def _due(services: Services, plan: Plan, patient: bool) -> Iterator[Piece]:
         just_failed = progress.error and progress.attempted == goal and progress.ended_at > recently
         # A retrain ends by ranking.
         superseded = kind == "rank" and _is_running(services, plan, ("train", 0))
+        superseded |= (
+            kind == "score" and ("train", 0) in plan.owed and progress.ended_at > now - RESCORE_SECONDS
+        )
         if asked[kind] < _ASKED_AT_ONCE and not (
             pausing or just_failed or superseded or _is_running(services, plan, piece)
         ):

@@ -1,9 +1,11 @@
 """The Redis client, and the one error that its failures become."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from redis import Redis, RedisError
+from redis import Redis, RedisError, exceptions
 
 from annotate_server.errors import Unavailable
 
@@ -12,9 +14,29 @@ __all__ = ["Redis", "connect", "ping", "reachable"]
 TIMEOUT_SECONDS = 2
 
 
+class _Client(Redis):
+    """Once Redis stops answering, one caller at a time waits for it. Else every web thread would."""
+
+    _silent_until = 0.0
+
+    def execute_command(self, *arguments: Any, **options: Any) -> Any:
+        if self._silent_until:
+            if time.monotonic() < self._silent_until:
+                raise exceptions.TimeoutError("It has stopped answering.")
+            self._silent_until = time.monotonic() + TIMEOUT_SECONDS
+        silent = False
+        try:
+            return super().execute_command(*arguments, **options)
+        except exceptions.TimeoutError:
+            silent = True
+            raise
+        finally:
+            self._silent_until = time.monotonic() if silent else 0.0
+
+
 def connect(address: str) -> Redis:
     """A client that fails quickly and never repeats a command, which `from_url` ensures."""
-    return Redis.from_url(address, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS)
+    return _Client.from_url(address, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS)
 
 
 @contextmanager

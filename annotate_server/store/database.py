@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -15,6 +15,13 @@ from annotate_server.errors import Conflict, InvalidInput, Unavailable
 __all__ = ["Connection", "Database", "chunks", "to_json", "upsert"]
 
 WAIT_SECONDS = 10
+# Without these, a database host that vanishes holds each caller for a quarter of an hour.
+_NETWORK_LIMITS = {
+    "connect_timeout": 3,
+    "keepalives_idle": 3,
+    "keepalives_interval": 1,
+    "tcp_user_timeout": 1000 * WAIT_SECONDS,
+}
 to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _T = TypeVar("_T")
 
@@ -29,20 +36,26 @@ class Database:
             raise InvalidInput("PostgreSQL needs its driver: install with the extra `postgres`.") from None
         self._is_sqlite = self.engine.dialect.name == "sqlite"
         # Threads that queue on a lock get their turn at once; SQLite's own wait sleeps and polls.
-        self._one_writer = threading.Lock() if self._is_sqlite else nullcontext()
+        self._one_writer = threading.Lock()
         self._reader = self.engine
         if not self._is_sqlite:
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     def read(self) -> AbstractContextManager[Connection]:
         """A transaction that sees one snapshot."""
-        return self._transaction(self._reader, "BEGIN")
+        return self._transaction(self._reader, writes=False)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable once the block ends."""
-        with self._one_writer, self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
-            yield connection
+        if self._is_sqlite and not self._one_writer.acquire(timeout=WAIT_SECONDS):
+            raise Unavailable("The database is unavailable: another write is taking too long.")
+        try:
+            with self._transaction(self.engine, writes=True) as connection:
+                yield connection
+        finally:
+            if self._is_sqlite:
+                self._one_writer.release()
 
     def ping(self) -> None:
         with self.read() as connection:
@@ -53,11 +66,13 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _transaction(self, engine: Engine, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, engine: Engine, writes: bool) -> Iterator[Connection]:
         try:
             with engine.begin() as connection:
-                if self._is_sqlite:
-                    connection.exec_driver_sql(sqlite_begin)
+                if self._is_sqlite and writes:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                elif self._is_sqlite:  # it takes no lock and can't fail, so it can skip SQLAlchemy
+                    connection.connection.execute("BEGIN")
                 yield connection
         except (exc.OperationalError, exc.InterfaceError) as error:
             raise Unavailable(f"The database is unavailable: {str(error.orig).splitlines()[0]}") from error
@@ -94,12 +109,19 @@ def _engine(url: URL, connections: int) -> Engine:
     }
     if url.get_backend_name() in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 3}, **shared)
+        engine = create_engine(url, pool_pre_ping=True, connect_args=_NETWORK_LIMITS, **shared)
+        event.listen(engine, "connect", _configure_postgresql)
+        return engine
     if url.get_backend_name() != "sqlite":
         raise exc.ArgumentError
     engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS, "isolation_level": None}, **shared)
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _configure_postgresql(connection: Any, _record: Any) -> None:
+    connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
@@ -75,8 +75,9 @@ class Project:
         return self.pinned_version or self.latest_version
 
 
-_BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
-_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
+_PROJECTS = select(*(projects.c[each.name] for each in fields(Project)))
+_BY_NAME = _PROJECTS.where(projects.c.name == bindparam("name"))
+_BY_ID = _PROJECTS.where(projects.c.id == bindparam("id"))
 _LOCKED = _BY_ID.with_for_update(key_share=True)
 _UPDATE = update(projects).where(projects.c.id == bindparam("project_id"))
 
@@ -96,25 +97,21 @@ def _new_uid() -> str:
 
 
 def named(connection: Connection, name: str) -> Project | None:
-    row = connection.execute(_BY_NAME, {"name": name}).mappings().first()
-    return Project(**row) if row else None
+    row = connection.execute(_BY_NAME, {"name": name}).first()
+    return Project(*row) if row else None
 
 
 def every(connection: Connection) -> list[Project]:
-    return [
-        Project(**row)
-        for row in connection.execute(
-            select(projects).filter_by(deleted=False).order_by(projects.c.id)
-        ).mappings()
-    ]
+    query = _PROJECTS.filter_by(deleted=False).order_by(projects.c.id)
+    return [Project(*row) for row in connection.execute(query)]
 
 
 def get(connection: Connection, project_id: int, lock: bool = False) -> Project:
     """With `lock`, other writers of the project wait until this transaction ends. Every write starts so."""
-    row = connection.execute(_LOCKED if lock else _BY_ID, {"id": project_id}).mappings().first()
-    if row is None or row["deleted"]:
+    row = connection.execute(_LOCKED if lock else _BY_ID, {"id": project_id}).first()
+    if row is None or row.deleted:
         raise NotFound("The project has been deleted.")
-    return Project(**row)
+    return Project(*row)
 
 
 def change(connection: Connection, project: Project, **values: Any) -> None:

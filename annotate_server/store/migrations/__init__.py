@@ -66,6 +66,7 @@ def changing_schema(database: Database) -> Iterator[Connection]:
     """The transaction for `upgrade`. Only one runs at a time."""
     with database.write() as connection:
         if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")  # another's migration may take long
             connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
             yield connection
             return
