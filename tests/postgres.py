@@ -30,9 +30,9 @@ class Postgres:
         )
         self.control("start")
 
-    def control(self, verb):
+    def control(self, verb, mode="fast"):
         options = f"-p {self._port} -k {self._folder} -h 127.0.0.1"
-        self._run("pg_ctl", verb, "--wait", "--mode=fast", "-o", options, "-l", f"{self._folder}/log")
+        self._run("pg_ctl", verb, "--wait", f"--mode={mode}", "-o", options, "-l", f"{self._folder}/log")
 
     def new_database(self):
         name, server = f"test_{secrets.token_hex(4)}", f"postgresql://postgres@127.0.0.1:{self._port}"

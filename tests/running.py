@@ -112,9 +112,9 @@ class Server:
         self.services = Services.open(self.settings)
         self.process = None
 
-    def start(self):
+    def start(self, launcher=()):
         with self.log.open("w") as log:
-            command = [ANNOTATE, *map(str, self.arguments)]
+            command = [*launcher, ANNOTATE, *map(str, self.arguments)]
             self.process = psutil.Popen(
                 command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
             )

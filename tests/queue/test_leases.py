@@ -1,4 +1,4 @@
-"""Any mix of batches, labels, skips, undos, stale rankings and losses of Redis keeps the queue's promises."""
+"""Any mix of batches, labels, skips, undos, expiries, stale rankings and losses of Redis keeps the queue's promises."""
 
 import secrets
 
@@ -73,6 +73,12 @@ def test_no_item_is_lost_or_served_twice(idle_server):
         @rule(order=st.lists(POSITIONS, unique=True))
         def swap_in_a_ranking_that_knows_nothing(self, order):
             ranking.swap(services.redis, self.project.uid, order, 1)
+
+        @rule(user=USERS)
+        def let_leases_expire(self, user):
+            for at in [at for at, holder in self.holders.items() if holder == user]:
+                services.redis.hset(Keys(self.project.uid).expiries, str(at), 1)
+                del self.holders[at]
 
         @rule()
         def lose_redis(self):

@@ -1,0 +1,67 @@
+"""The database restarts, is held up, or finds the disk full, while people label."""
+
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from annotate_server.errors import Unavailable
+from annotate_server.labeling import installation, projects
+from annotate_server.store import database
+from annotate_server.store import projects as stored_projects
+from tests.faults.team import Team
+from tests.running import missing
+
+OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+
+
+def test_postgresql_restarts(own_server, postgres):
+    server = own_server(database_url=postgres.new_database()).start()
+    with Team(server) as team:
+        team.wait_until_work_resumes()
+        postgres.control("stop", mode="immediate")
+        try:
+            team.wait_until_refused("database")
+        finally:
+            postgres.control("start")
+        team.wait_until_work_resumes()
+    team.check_the_record()
+
+
+def test_the_disk_fills(own_server):
+    if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "true"]).returncode:
+        missing("a small disk for the server needs `unshare`, and the right to use it")
+    server = own_server(database_url=None)
+    disk = server.settings.data_dir
+    disk.mkdir()
+    server.start([*OWN_MOUNTS, "sh", "-c", 'mount -t tmpfs -o size=64m tmpfs "$0" && exec "$@"', disk])
+    filler = Path(f"/proc/{server.process.pid}/root{disk}/filler")
+    with Team(server) as team:
+        team.wait_until_work_resumes()
+
+        def stays_full():
+            """A job that fails frees what it had written, and SQLite's log may have room left."""
+            with suppress(OSError), filler.open("ab", buffering=0) as file:
+                while file.write(bytes(2**16)):
+                    pass
+
+        team.wait_until_refused("full", meanwhile=stays_full)
+        assert team.admin.get(team.project).is_success
+        filler.unlink()
+        team.wait_until_work_resumes()
+    team.check_the_record()
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_writer_that_is_stuck_holds_up_no_other_for_ever(kind, own_server, request, monkeypatch):
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.2)
+    url = request.getfixturevalue("postgres").new_database() if kind == "postgresql" else None
+    services = own_server(database_url=url).services
+    installation.prepare(services)
+    project = projects.create(services, "held", ["a", "b"])
+    with services.database.write() as stuck:
+        stored_projects.get(stuck, project.id, lock=True)
+        with pytest.raises(Unavailable), services.database.write() as connection:
+            stored_projects.get(connection, project.id, lock=True)
