@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
-from annotate_server.labeling import plan, projects, ranking, scoring, shards, training, work
+from annotate_server.labeling import projects, ranking, scoring, shards, training, work
 from annotate_server.learning.auto import blend, kernels, members, ridge
 from annotate_server.learning.cycle import Evidence, Setup, learn
 from annotate_server.simulation import Dataset
@@ -35,7 +35,7 @@ def over_the_curve(server: Server, source: Source, seed: int, candidates: int) -
         Annotator(admin, path, source),
     )
     assert project
-    with patch.object(plan, "CANDIDATES", candidates), patch.object(ranking, "CANDIDATES", candidates):
+    with patch.object(ranking, "NOMINATED", candidates):
         for labels in range(0, 301, 20):
             # The scores that nominate are one model behind, as they are for a quick annotator.
             for kind in ("featurize", "score", "train", "rank"):
@@ -80,7 +80,7 @@ def main(files: list[Path]) -> None:
             cells = [
                 *(
                     [over_the_curve(server, source, n, most) for n in seeds]
-                    for most in (plan.CANDIDATES, POOL)
+                    for most in (ranking.NOMINATED, POOL)
                 ),
                 *([at_once(dataset, n, 300, **other) for n in seeds] for other in ({}, {"LEAST_WEIGHT": 0})),
                 *([at_once(dataset, n, 3000, **other) for n in seeds] for other in ({}, {"EXACT": 3000})),

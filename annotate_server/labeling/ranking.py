@@ -7,10 +7,11 @@ from annotate_server.labeling.batches import LARGEST
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
-from annotate_server.learning.cycle import CANDIDATES
 from annotate_server.learning.features import Integers
 from annotate_server.queue import ranking
 from annotate_server.store import answers, items, projects
+
+NOMINATED = 3_000
 
 
 def rank(services: Services, plan: Plan, _part: int) -> None:
@@ -36,7 +37,7 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
             if each.class_ids is not None or each.skipped
         ]
         positions = positions[np.isin(positions, taken, invert=True)]
-        if len(positions) > CANDIDATES:
+        if plan.nominates and len(positions) > NOMINATED:
             positions = _nominated(plan, pool, positions)
         reserved = items.under_key(connection, project.id, positions.tolist(), project.reserve)
     return positions[np.isin(positions, reserved, invert=True)]
@@ -50,7 +51,7 @@ def _nominated(plan: Plan, pool: Pool, positions: Integers) -> Integers:
             known = stored["priorities"][:size]
             priorities[shard * SHARD : shard * SHARD + len(known)] = known
     scored = positions[priorities[positions] > -np.inf]
-    half = CANDIDATES // 2
+    half = NOMINATED // 2
     best = scored[np.argpartition(-priorities[scored], half)[:half]] if len(scored) > half else scored
     random = np.random.default_rng([plan.project.seed, plan.project.changes])
-    return np.union1d(best, random.choice(positions, CANDIDATES - len(best), replace=False))
+    return np.union1d(best, random.choice(positions, NOMINATED - len(best), replace=False))

@@ -1,6 +1,5 @@
 """One turn of the loop, for the server and the simulator alike: from labels to a model and a ranking."""
 
-import math
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -13,12 +12,11 @@ from annotate_server.learning.estimates.held_out import Fit, decide
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.features import Features, Floats, Integers, Mask
 from annotate_server.learning.multi_label import turn as multi_label
-from annotate_server.learning.protocols import Model, Situation, Strategy, TrainingSet
+from annotate_server.learning.protocols import POOL_PREDICTED, Model, Situation, Strategy, TrainingSet
 
 POOL_SAMPLE = 5_000
 CANDIDATES = 6_000
-"""A retrain ranks at most so many items at once. In a larger pool their scores nominate them."""
-_POOL_PREDICTED = 2_000  # items of the pool's sample that thresholds, cut-offs and stability go by
+"""A retrain ranks at most so many items at once. In a larger pool their scores nominate fewer."""
 
 
 @dataclass(frozen=True)
@@ -131,17 +129,19 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
 def _tuner(setup: Setup, evidence: Evidence, served: Fit, picking: Fit | None) -> thresholds.Tuner | None:
     if setup.measure is None or setup.measure not in thresholds.TUNABLE:
         return None
-    hidden = evidence.reserved | (evidence.audit_weights > 0)
+    hidden, pool = evidence.reserved | (evidence.audit_weights > 0), evidence.pool.sample(POOL_PREDICTED)
     blind = picking if np.array_equal(hidden, evidence.reserved) else served.without(hidden)
-    return (
-        thresholds.Tuner.of(setup.measure, served, blind, hidden, _thinned(evidence.pool)) if blind else None
-    )
+    return thresholds.Tuner.of(setup.measure, served, blind, hidden, pool) if blind else None
 
 
 def _report(
     setup: Setup, evidence: Evidence, served: Fit, predictor: Predictor, tuner: thresholds.Tuner | None
 ) -> Json:
-    data, pool, rows = served.data, _thinned(evidence.pool), np.flatnonzero(evidence.audit_weights > 0)
+    data, pool, rows = (
+        served.data,
+        evidence.pool.sample(POOL_PREDICTED),
+        np.flatnonzero(evidence.audit_weights > 0),
+    )
     predicted, probabilities = predictor.predict(pool)
     found: Json = {
         "labels": np.bincount(data.y, minlength=data.n_classes).tolist(),
@@ -167,8 +167,3 @@ def _report(
         sample = measures.Sample(data.y[rows], classes, held_out, evidence.audit_weights[rows])
         found |= report.on_audit(data, rows, sample, probabilities[np.arange(len(pool)), predicted])
     return found
-
-
-def _thinned(pool: Features) -> Features:
-    step = math.ceil(len(pool) / _POOL_PREDICTED)
-    return pool.take(slice(None, None, step)) if step > 1 else pool

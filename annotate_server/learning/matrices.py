@@ -104,7 +104,7 @@ class TermWeights:
 
     def __init__(self, counts: sparse.csr_matrix) -> None:
         documents = np.bincount(counts.indices)
-        self.buckets = np.flatnonzero(documents).astype(np.int32)
+        self.buckets = np.flatnonzero(documents > 0).astype(np.int32)
         self.rarest = 1 + np.log(1 + counts.shape[0])
         self.weights = (self.rarest - np.log(1 + documents[self.buckets])).astype(np.float32)
 
@@ -143,10 +143,12 @@ def used_columns(matrix: Matrix, most: int | None = None) -> Integers | slice:
     """
     if not sparse.issparse(matrix):
         return slice(None)
-    filled = np.bincount(matrix.indices)
-    columns = np.flatnonzero(filled)
+    used = np.zeros(matrix.shape[1], bool)
+    used[matrix.indices] = True
+    columns = np.flatnonzero(used)
     if most is not None and len(columns) > most:
-        columns = np.sort(columns[np.argsort(-filled[columns], kind="stable")[:most]])
+        filled = np.bincount(matrix.indices)[columns]
+        columns = np.sort(columns[np.argsort(-filled, kind="stable")[:most]])
     return columns.astype(np.int32) if len(columns) else np.zeros(1, np.int32)
 
 

@@ -6,6 +6,9 @@ from typing import Protocol, Self, runtime_checkable
 
 from annotate_server.learning.features import Features, Floats, Integers, Mask
 
+POOL_PREDICTED = 2_000
+"""Class shares, thresholds, cut-offs and stability go by one sample of the pool, so that it is prepared once."""
+
 
 @dataclass(frozen=True)
 class TrainingSet:

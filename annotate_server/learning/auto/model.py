@@ -11,9 +11,8 @@ from annotate_server.errors import Conflict
 from annotate_server.learning.auto.blend import Blend
 from annotate_server.learning.auto.views import Space, Views
 from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.protocols import TrainingSet
+from annotate_server.learning.protocols import POOL_PREDICTED, TrainingSet
 
-POOL_READ = 2_000
 FEWEST_FOLDS, MOST_FOLDS = 2, 5
 
 
@@ -28,7 +27,7 @@ class AutoModel:
     def fit(self, data: TrainingSet) -> Self:
         self.n_classes, self.seed = data.n_classes, data.seed
         self.space = Space.of(data.pool)
-        self._pool = self.space.views(data.pool.sample(POOL_READ))
+        self._pool = self.space.views(data.pool.sample(POOL_PREDICTED))
         return self._learn(self.space.views(data.features)[:], data.y)
 
     def predict_proba(self, features: Features) -> Floats:

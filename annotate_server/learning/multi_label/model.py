@@ -8,9 +8,8 @@ import numpy as np
 from annotate_server.learning import registry
 from annotate_server.learning.features import Features, Floats, Mask
 from annotate_server.learning.multi_label.blend import SharedBlend
-from annotate_server.learning.protocols import Model, TrainingSet
+from annotate_server.learning.protocols import POOL_PREDICTED, Model, TrainingSet
 
-POOL_READ = 2_000
 SELDOM_EMPTY = 0.05
 """While a smaller share of the labels has no class, every prediction has one."""
 
@@ -29,7 +28,7 @@ class MultiLabelModel:
         y = data.y.astype(bool)
         self.scorer.fit(data)
         self.seen = y.sum(axis=0) > 0
-        self.thresholds = thresholds(self.scorer.predict_proba(data.pool.sample(POOL_READ)))
+        self.thresholds = thresholds(self.scorer.predict_proba(data.pool.sample(POOL_PREDICTED)))
         self.never_empty = bool(np.mean(~y.any(axis=1)) < SELDOM_EMPTY)
         return self
 

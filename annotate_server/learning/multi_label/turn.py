@@ -14,8 +14,8 @@ from annotate_server.learning.estimates.measures import FEWEST_LABELS, Sample
 from annotate_server.learning.features import Floats, Integers, Mask
 from annotate_server.learning.multi_label import picking
 from annotate_server.learning.multi_label.estimates import estimate
-from annotate_server.learning.multi_label.model import POOL_READ, MultiLabelModel, confidence
-from annotate_server.learning.protocols import Strategy, TrainingSet
+from annotate_server.learning.multi_label.model import MultiLabelModel, confidence
+from annotate_server.learning.protocols import POOL_PREDICTED, Strategy, TrainingSet
 
 if TYPE_CHECKING:
     from annotate_server.learning.cycle import Evidence, Setup
@@ -72,7 +72,7 @@ def _fitted(spec: Any, data: TrainingSet) -> MultiLabelModel | None:
 def _report(setup: "Setup", evidence: "Evidence", data: TrainingSet, served: MultiLabelModel) -> Json:
     """In the shape of a single-label report. What is said there of an item's class is said here of its set."""
     y, rows = data.y.astype(bool), np.flatnonzero(evidence.audit_weights > 0)
-    pool = data.pool.take(slice(None, None, math.ceil(len(data.pool) / POOL_READ)))
+    pool = data.pool.sample(POOL_PREDICTED)
     on_pool = served.predict_proba(pool)
     predicted = served.decide(on_pool)
     found: Json = {
