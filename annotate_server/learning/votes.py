@@ -6,6 +6,7 @@ is pulled toward the person's overall accuracy, and that toward the team's, so a
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -69,9 +70,9 @@ def learn(
     if alpha and alpha.value <= 0:
         ballots = [ballot for ballot, truth in zip(ballots, truths, strict=True) if truth is not None]
         truths = [truth for truth in truths if truth is not None]
+    ballots, truths = _without_a_long_duel(ballots, truths)
     people = sorted({person for ballot in ballots for person in ballot})
-    # When two people differ and nobody else has a say, nothing tells which of them is right.
-    if len(people) < (3 if all(truth is None for truth in truths) else 1):
+    if not people:
         return Scale(choices), {}
     values = sorted({vote for ballot in ballots for vote in ballot.values()} | (set(truths) - {None}))  # type: ignore[type-var]
     fit = _Fit(ballots, truths, people, values, max(choices, len(values)))  # type: ignore[arg-type]
@@ -88,6 +89,24 @@ def learn(
         person: Reliability(float(fit.accuracy[row]), named(fit.recalls[row]), named(fit.slips[row]))
         for row, person in enumerate(people)
     }
+
+
+def _without_a_long_duel(
+    ballots: Sequence[Ballot], truths: Sequence[str | None]
+) -> tuple[list[Ballot], list[str | None]]:
+    """When two people differ and nobody else has a say, nothing tells which of them is right.
+
+    The fit would blow the least hint up to a certainty. So one pair's items count only as far as others match them.
+    """
+    pairs = [
+        frozenset(ballot) if len(ballot) <= 2 and truth is None else None
+        for ballot, truth in zip(ballots, truths, strict=True)
+    ]
+    dropped: set[int] = set()
+    for pair, count in Counter(filter(None, pairs)).most_common(1):
+        dropped = set([at for at, each in enumerate(pairs) if each == pair][len(ballots) - count :])
+    kept = [at for at in range(len(ballots)) if at not in dropped]
+    return [ballots[at] for at in kept], [truths[at] for at in kept]
 
 
 class _Fit:

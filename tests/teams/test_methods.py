@@ -125,3 +125,12 @@ def test_flipped_labels_come_first_as_often_as_by_cleanlabs_method(load):
     hits = [wrong[rows[: wrong.sum()]].sum() for rows in (ours.rows, theirs)]
     assert hits[0] >= hits[1] and hits[0] >= 0.75 * wrong.sum()
     assert (ours.classes != y[ours.rows]).all()
+
+
+def test_a_few_hints_dont_settle_a_long_duel():
+    """If the second is the careless one, four agreements in a row have a chance of one in two. That is all we know."""
+    duel = [{1: str(item), 2: str(item + (item % 6 == 0))} for item in range(60)]
+    hints = [{2: str(item), 3: str(item)} for item in range(4)]
+    scale, people = votes.learn(duel + hints, [None] * 64, 77)
+    one, other = scale.weigh({1: "70", 2: "71"}, people).values()
+    assert 0 < other - one < np.log(6)
