@@ -97,7 +97,7 @@ def why_no_estimate(project: Project, assessment: Assessment | None) -> str | No
             "than most, so only random picks can show how good it is."
         )
     if assessment is None:
-        return "There is no model yet. It needs labels of two classes."
+        return "There is no model yet. It needs two labels that differ."
     return (
         f"An estimate needs {measures.FEWEST_LABELS} audit labels, and this model version has "
         f"{assessment.report['audit_size']}. They come from the random picks in each batch."

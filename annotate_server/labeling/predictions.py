@@ -23,7 +23,7 @@ class Prediction(NamedTuple):
 
 def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[Prediction]:
     if project.served_version is None:
-        raise Conflict(f'The project "{project.name}" has no model yet. It needs labels of two classes.')
+        raise Conflict(f'The project "{project.name}" has no model yet. It needs two labels that differ.')
     if not rows:
         return []
     model = models.load(services, project, project.served_version)

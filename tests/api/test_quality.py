@@ -1,8 +1,10 @@
 """Metrics, decisions and model versions, through a running server."""
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,6 +16,8 @@ from annotate_server.learning.estimates import looks
 from annotate_server.learning.estimates.measures import MEASURES
 from annotate_server.store import projects
 from tests.running import texts
+
+MANUAL = Path(__file__).parents[2] / "docs/estimates.md"
 
 CLASSES = ("common", "rare")
 
@@ -267,6 +271,9 @@ assert not {"flask", "redis", "sqlalchemy"} & set(sys.modules)
     assert probabilities == pytest.approx(
         predicted(admin, project, [{"data": {"text": "garlic soup"}}])[0]["probabilities"], abs=1e-5
     )
+    example = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+    exec(example.replace("reviews-12", str(tmp_path / "model")), names := {})
+    assert names["model"].predict(["garlic soup"]) == ["food"]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ export default async function modelsView({ path, signal }) {
   ];
 
   const view = live(h("div.stack"), ({ pinned, versions }) => {
-    if (!versions.length) return emptyState("No model yet", "The first one is trained once two classes have labels.");
+    if (!versions.length) return emptyState("No model yet", "The first one is trained once two labels differ.");
     const oldest = versions.at(-1).version;
     const turn = (text, move) => button(text, () => (move(), load()));
     const held = `Version ${pinned} is pinned. Training goes on, but predictions come from this version.`;

@@ -27,6 +27,6 @@ export function whyNoItem({ counts, archived }, { status: said, error }) {
 export function modelStatus({ model_version, labels_used, busy, error }) {
   if (error) return status("Learning is held up; your labels still count", "warn");
   if (busy) return status("The model is learning", "accent");
-  if (!model_version) return status("The model starts once two classes have labels");
+  if (!model_version) return status("The model starts once two labels differ");
   return status(`Model version ${model_version} learned from ${count(labels_used, "label")}`, "good");
 }
