@@ -1,6 +1,7 @@
 """A sentence encoder in ONNX format, from the model hub or a folder."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ MOST_UNKNOWN, MOST_LETTERS = 0.25, 0.5  # shares of a text's tokens: unknown, an
 # The quantized file goes first: it is a quarter of the size and three times as fast.
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER_FILE = "tokenizer.json"
+_TEXTS_REMEMBERED = 10_000
 
 
 class Encoder:
@@ -38,6 +40,8 @@ class Encoder:
         self._unknown = {vocabulary[token] for token in ("[UNK]", "<unk>") if token in vocabulary}
         self._letters = {n for token, n in vocabulary.items() if token[:2] == "##" and len(token) == 3}
         self.width = len(self._pooled([0]))
+        # Callers ask each new model version about the same texts, and encoding is most of a prediction's cost.
+        self._remembered = lru_cache(_TEXTS_REMEMBERED)(self._vector)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """One float32 row per text: all zeros if the text is in a script that the encoder has no words for.
@@ -45,13 +49,11 @@ class Encoder:
         Cost: linear in the tokens read of the distinct texts.
         """
         # A quantized model scales by its whole input, so in a batch each text would shift the others.
-        vectors = {text: self._vector(text) for text in set(texts)}
-        return np.array([vectors[text] for text in texts], np.float32).reshape(len(texts), self.width)
+        vectors = [self._remembered(text[:CHARACTERS_READ]) for text in texts]
+        return np.array(vectors, np.float32).reshape(len(texts), self.width)
 
     def _vector(self, text: str) -> Floats:
-        read = (
-            text[:CHARACTERS_READ].encode(errors="replace").decode()
-        )  # the tokenizer refuses lone surrogates
+        read = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
         tokens = list(self._tokenizer.encode(read).ids) or [0]
         unknown, letters = (sum(token in kind for token in tokens) for kind in (self._unknown, self._letters))
         if unknown > MOST_UNKNOWN * len(tokens) or letters > MOST_LETTERS * len(tokens):
