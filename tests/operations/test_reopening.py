@@ -5,8 +5,8 @@ import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from threading import Event
 
 import pytest
@@ -20,6 +20,11 @@ MANUAL = (Path(__file__).parents[2] / "docs/backups.md").read_text()
 BACK_UP, RESTORE, MOVE = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
 TOPICS = "/projects/topics"
 TRUTH = texts(40)[1]
+
+
+class OfAnotherScikitLearn:
+    def __reduce__(self):
+        return resolve_name, ("sklearn.ensemble:SinceRemoved",)
 
 
 def shell(script, folder, **variables):
@@ -56,11 +61,8 @@ def prediction(admin):
 def old(request, tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("old"))
     stored.unpack(request.param, server.settings.data_dir)
-    # As after an upgrade: the latest model of `tags` loads, and can't predict.
-    (path,) = (each for each in server.folder.glob("**/models/1.bin") if not each.with_stem("2").exists())
-    model = replace(mapped_file.read(path, mapped=False, check_arrays=True), made_by="scikit-learn==0.1")
-    vars(model.learned.predictor.model).clear()
-    mapped_file.write(path, model)
+    (of_tags,) = (each for each in server.folder.glob("**/models/1.*") if not each.with_stem("2").exists())
+    mapped_file.write(of_tags, OfAnotherScikitLearn())
     server.expected = stored.expected(request.param)
     yield server.start()
     server.stop()
@@ -69,7 +71,7 @@ def old(request, tmp_path_factory):
 def test_a_stored_folder_opens_as_it_was_recorded_and_goes_on(old):
     wait_for(lambda: old.admin.settle("/projects/tags")["learning"]["model_version"] == 2)
     holds(old, old.expected["record"])
-    assert "scikit-learn==0.1 no longer works" in old.log.read_text()
+    assert "SinceRemoved" in old.log.read_text()
     goes_on(old, old.expected)
 
 

@@ -3,13 +3,14 @@
 import multiprocessing
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 
 import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
+from annotate_server.errors import Unavailable
 from annotate_server.labeling import installation, models, projects
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
@@ -67,13 +68,20 @@ def test_a_migration_may_rebuild_a_table_and_is_all_or_nothing(data):
     database.disconnect()
 
 
-def test_a_model_of_another_release_stays_while_it_works(server):
-    services, (items, truth) = server.services, texts(20)
-    path = server.admin.project(
+def test_a_model_of_another_release_stays_only_while_it_works(server):
+    admin, services, (items, truth) = server.admin, server.services, texts(20)
+    path = admin.project(
         [{**each, "label": truth[each["id"]]} for each in items], model="auto", strategy="auto"
     )
-    version = server.admin.settle(path)["learning"]["model_version"]
-    project = projects.named(services, path.rpartition("/")[2])
-    folder = services.folder(project)
-    folder.save("models", version, replace(folder.load("models", version), made_by="scikit-learn==0.1"))
-    assert models.load(services, project, version).made_by == "scikit-learn==0.1"
+    for works in (False, True):
+        version = admin.settle(path)["learning"]["model_version"]
+        admin.ok("PUT", f"{path}/models/pinned", version=version)
+        admin.settle(path)
+        project = projects.named(services, path.rpartition("/")[2])
+        model = replace(services.folder(project).load("models", version), made_by="scikit-learn==0.1")
+        if not works:
+            vars(model.learned.predictor.model).clear()
+        services.folder(project).save("models", version, model)
+        with nullcontext() if works else pytest.raises(Unavailable):
+            assert models.load(services, project, version).made_by == "scikit-learn==0.1"
+        assert admin.ok("GET", f"{path}/models")["pinned"] == (version if works else None)

@@ -93,6 +93,7 @@ def main(scratch):
         server.stop()
     target.mkdir(exist_ok=True)
     subprocess.run([ANNOTATE, "backup", target / "backup.zip"], env=server.environment, check=True)
+    (target / "backup.zip").chmod(0o644)
     for path in list((data / "run").iterdir()):
         path.unlink()
     shutil.make_archive(target / "data", "xztar", data, owner="root", group="root")
