@@ -72,7 +72,7 @@ def test_the_command_imports_a_folder_without_a_worker(idle_server, tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "1.txt").write_text(f"about {name}")
     preview = annotate(idle_server, project, "import", tmp_path, "--preview")
-    assert "Column 'folder'" in preview.output
+    assert "Label 'Food': 1" in preview.output
     assert idle_server.admin.export(project) == []
     assert annotate(idle_server, project, "import", tmp_path, "--label-column", "folder").exit_code == 0
     labels = {row["id"]: row["label"] for row in idle_server.admin.export(project)}
