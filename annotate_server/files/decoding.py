@@ -32,7 +32,9 @@ def choose_encoding(file: IO[bytes], named: str | None, report: ReadReport) -> s
             "The file is not text. If its name has the wrong ending, set the option format. "
             "If it is text after all, set the option encoding."
         )
-    if not named and not report.encoding.startswith(("utf", "ascii")):
+    if report.encoding == "ascii":
+        report.encoding = "utf-8"  # the same so far, and a large file's first accent may come later
+    if not named and not report.encoding.startswith("utf"):
         report.note(
             f"The encoding {report.encoding} is a guess. If letters look wrong, set the option encoding."
         )

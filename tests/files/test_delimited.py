@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate_server.errors import InvalidInput
+from annotate_server.files import decoding
 from annotate_server.files.reading import Record
 
 CLEAN = """id,text,price,label
@@ -91,6 +92,11 @@ def test_the_report_says_what_was_used_and_passed_over(read):
 def test_the_first_accent_may_come_late(read, encoding):
     content = "text\n" + ("plain " * 100 + "\n") * 500 + "Le café était déjà fermé\n"
     assert read(content.encode(encoding))[0][-1].data == {"text": "Le café était déjà fermé"}
+
+
+def test_a_utf8_file_may_be_plain_past_all_that_is_examined(read, monkeypatch):
+    monkeypatch.setattr(decoding, "_EXAMINED_BYTES", 100)
+    assert read("text\n" + "plain\n" * 100 + "café\n")[0][-1].data == {"text": "café"}
 
 
 def test_control_characters_do_not_change_the_encoding(read):
