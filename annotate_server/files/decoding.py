@@ -32,7 +32,7 @@ def choose_encoding(file: IO[bytes], named: str | None, report: ReadReport) -> s
             "The file is not text. If its name has the wrong ending, set the option format. "
             "If it is text after all, set the option encoding."
         )
-    if report.encoding == "ascii":
+    if not named and report.encoding == "ascii":
         report.encoding = "utf-8"  # the same so far, and a large file's first accent may come later
     if not named and not report.encoding.startswith("utf"):
         report.note(
