@@ -82,6 +82,9 @@ def test_inviting_and_revoking(quiet, browse):
     press(page, "Make a link")
     guest = browse()
     guest.goto(page.get_by_label("Sign-in link").input_value())
+    assert "api" not in [
+        each["kind"] for each in quiet.ok("GET", "/tokens")["tokens"] if each["user"] == name
+    ]
     guest.get_by_role("link", name=name_of(project)).click()
     given = Desk(guest).label(1, TRUTH)
     saving(guest)

@@ -23,6 +23,7 @@ export default async function peopleView() {
   async function add() {
     const user = await api.post("users", { name: newName.value.trim(), role: role.value });
     newName.value = "";
+    await api.delete(`users/${user.id}/access`); // a new user's API token, which nobody is shown here
     await invite(user);
   }
 
