@@ -20,6 +20,17 @@ def pytest_addoption(parser):
     parser.addoption(
         "--postgres", action="store_true", help="run the servers on PostgreSQL in place of SQLite"
     )
+    parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A run that names no path or marker leaves the slow tests out, unless it is CI's."""
+    wanted = config.option.slow or config.option.markexpr or config.option.file_or_dir or os.environ.get("CI")
+    for item in [] if wanted else items:
+        if any(map(item.get_closest_marker, ("slow", "browser", "label_studio"))):
+            item.add_marker(pytest.mark.skip(reason="it is slow: add --slow, or name its file or marker"))
+    # The longest file goes first, so that the other cores have work while it runs.
+    items.sort(key=lambda item: item.path.name != "test_real.py")
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,13 @@
 """Schemathesis makes requests from the OpenAPI document, valid ones and others. None may get a 500."""
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis import GenerationMode
 
 from tests.running import texts
 
+pytestmark = pytest.mark.slow
 ITEMS, TRUTH = texts(40)
 EXAMPLES = 6
 

@@ -49,6 +49,7 @@ def learn_from_a_batch(admin, project):
     return state
 
 
+@pytest.mark.slow
 def test_one_command_serves_a_file_survives_its_children_and_resumes(own_server, tmp_path):
     server = own_server(("serve", write_file(tmp_path), "--classes", "sport, food"), admin_token=None)
     (server.folder / "workers.py").write_text("raise SystemExit('not ours')")

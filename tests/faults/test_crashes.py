@@ -6,9 +6,12 @@ import time
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.faults.team import Team
 from tests.running import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def named(server, word):

@@ -14,6 +14,7 @@ from annotate_server.store import projects as stored_projects
 from tests.faults.team import Team
 from tests.running import missing
 
+pytestmark = pytest.mark.slow
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 

@@ -18,6 +18,7 @@ from tests.label_studio.stand_in import StandIn
 from tests.operations.compose import ROOT, Stack, render
 from tests.running import Client, free_port, missing, texts, wait_for
 
+pytestmark = pytest.mark.slow
 MANUAL = (ROOT / "docs/deployment.md").read_text()
 SECRETS = {"ANNOTATE_ADMIN_TOKEN": "a", "POSTGRES_PASSWORD": "b"}
 

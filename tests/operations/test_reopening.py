@@ -16,6 +16,7 @@ from tests import stored
 from tests.running import ANNOTATE, Client, Server, texts, wait_for
 from tests.stored import record
 
+pytestmark = pytest.mark.slow
 MANUAL = (Path(__file__).parents[2] / "docs/backups.md").read_text()
 BACK_UP, RESTORE, MOVE = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
 TOPICS = "/projects/topics"
