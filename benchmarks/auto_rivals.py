@@ -44,7 +44,9 @@ def rival(dataset: Dataset, seed: int, budget: int, strategy: Any) -> list[float
     while labeled < budget:
         size = batch_size(labeled)
         if len(np.unique(known[np.isfinite(known)])) > 1:
-            picks = strategy.query(x[pool], known, clf=model, fit_clf=False, batch_size=size)
+            picks = strategy.query(
+                x[pool], known, model, False, batch_size=size
+            )  # False: it is fitted already
         else:
             picks = rng.choice(np.flatnonzero(np.isnan(known)), size, replace=False)
         known[picks] = dataset.y[pool[picks]]

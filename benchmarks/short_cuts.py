@@ -20,7 +20,7 @@ from annotate_server.simulation import Dataset
 from benchmarks.rig import Annotator, Source, serving
 from tests.running import Server
 
-POOL, TEST, TRIALS = 17_000, 3_000, 3
+POOL, TEST, TRIALS = 17_000, 3_000, 2
 WORK = {"featurize": shards.featurize, "train": training.train, "rank": ranking.rank, "score": scoring.score}
 
 
