@@ -19,6 +19,7 @@ from tests.running import Client, Server, wait_for
 
 _ITEMS_AT_ONCE = 4_000
 _MOST_READ = 100_000
+_KEPT_SECONDS = 60  # gunicorn closes a connection that has been idle a little longer
 
 
 class Source:
@@ -54,9 +55,13 @@ class Caller:
         parts = urlsplit(url)
         self._connection, self._prefix = HTTPConnection(parts.netloc, timeout=300), parts.path
         self._headers = {"Authorization": authorization, "Content-Type": "application/json"}
+        self._used = time.monotonic()
 
     def __call__(self, path: str, body: Any = None) -> Any:
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        if time.monotonic() - self._used > _KEPT_SECONDS:
+            self._connection.close()
+        self._used = time.monotonic()
         self._connection.request(method, self._prefix + path, content, self._headers)
         reply = self._connection.getresponse()
         content = reply.read()
