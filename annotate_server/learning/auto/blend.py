@@ -12,7 +12,7 @@ from annotate_server.learning.auto.views import Views
 from annotate_server.learning.features import Floats, Integers
 
 LEAST_WEIGHT = 0.03
-TRIAL_LABELS, TRIAL_CHECKS, TRIAL_WINNERS = 3_000, 1_000, 4
+TRIAL_LABELS, TRIAL_CHECKS, TRIAL_WINNERS = (600, 3_000), 1_000, 4
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Standing:
 class Blend:
     """Up to `EXACT` labels every member is judged by leave-one-out.
 
-    Past that the members meet in a trial on a sample, and only the winners are fitted on all labels.
+    Past that the members meet in a trial on a fifth of the labels, and only the winners are fitted on all labels.
     """
 
     def __init__(self, views: Views, y: Integers, n_classes: int, pool: Views, seed: int) -> None:
@@ -42,7 +42,8 @@ class Blend:
             weights = _pruned(tuning.stacking_weights(scores, targets), len(members))
         else:
             shuffled = np.random.default_rng(seed % 2**32).permutation(len(y))
-            checks, rest = np.split(shuffled[: TRIAL_CHECKS + TRIAL_LABELS], [min(len(y) // 4, TRIAL_CHECKS)])
+            fitted = np.clip(len(y) // 5, *TRIAL_LABELS)
+            rest, checks = np.split(shuffled[: fitted + TRIAL_CHECKS], [fitted])
             trial, checked = views[rest], views[checks]
             scores = np.array([member.fit(trial, targets[rest]).scores(checked) for member in members])
             weights = _pruned(tuning.stacking_weights(scores, targets[checks]), TRIAL_WINNERS)

@@ -4,11 +4,12 @@ from collections.abc import Container
 from typing import Protocol, Self
 
 from annotate_server.learning.auto.kernels import FocusedRidge, KernelRidge
-from annotate_server.learning.auto.ridge import EXACT, LinearRidge
+from annotate_server.learning.auto.ridge import LinearRidge
 from annotate_server.learning.auto.trees import BoostedTrees, ExtraTrees
 from annotate_server.learning.auto.views import Views
 from annotate_server.learning.features import Floats
 
+BOOSTED_PAST = 5_000  # labels; with fewer they would more than double the time of a retrain
 MOST_BOOSTED = 1_000  # classes times columns
 
 
@@ -39,7 +40,7 @@ def candidates(views: Views, n_classes: int, seed: int) -> list[Member]:
             FocusedRidge("kernel on the telling columns", "columns", 0.2),
             ExtraTrees("extra trees", seed),
         ]
-        if len(views) > EXACT and n_classes * max(has["columns"].shape[1], 100) <= MOST_BOOSTED:
+        if len(views) > BOOSTED_PAST and n_classes * max(has["columns"].shape[1], 100) <= MOST_BOOSTED:
             members.append(BoostedTrees("boosted trees", seed))
     if "steps" in has:
         members += [

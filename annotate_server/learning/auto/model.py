@@ -9,11 +9,13 @@ import numpy as np
 
 from annotate_server.errors import Conflict
 from annotate_server.learning.auto.blend import Blend
+from annotate_server.learning.auto.ridge import EXACT
 from annotate_server.learning.auto.views import Space, Views
 from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.protocols import POOL_PREDICTED, TrainingSet
 
 FEWEST_FOLDS, MOST_FOLDS = 2, 5
+MOST_UNSEEN = 0.25  # of the labels
 
 
 class AutoModel:
@@ -48,7 +50,9 @@ class AutoModel:
         kept = np.delete(np.arange(self._size()), rows)
         other = copy.copy(self)
         other._pool = self._pool
-        return other._learn(self._views[kept], self._y[kept])
+        other._learn(self._views[kept], self._y[kept])
+        self._last_without = rows, other.blend
+        return other
 
     def held_out_proba(self, rows: Integers) -> Floats:
         return self._held_out(rows)[1]
@@ -87,6 +91,7 @@ class AutoModel:
 
     def _learn(self, views: Views, y: Integers) -> Self:
         self._views, self._y = views, y
+        self._last_without: tuple[Integers, Blend] | None = None
         self._answers: dict[bytes, tuple[Integers, Floats]] = {}
         self.blend = Blend(views, y, self.n_classes, self._pool, self.seed)
         self._left_out, self.blend.left_out = self.blend.left_out, {}
@@ -95,9 +100,15 @@ class AutoModel:
     def _held_out(self, rows: Integers) -> tuple[Integers, Floats]:
         """Members leave out one row. All that is tuned comes from a blend that never saw the row's fold.
 
-        Cost: two to five fits, each of which leaves out about a tenth of the labels if it can.
+        Cost: two to five fits, each of which leaves out about a tenth of the labels if it can. Past `EXACT` labels
+        none, if the strategy's model has seen none of the rows and most of the others.
         """
         rows, size = np.asarray(rows, np.intp), self._size()
+        if rows.tobytes() not in self._answers and size > EXACT and self._last_without:
+            unseen, blend = self._last_without
+            if len(unseen) <= MOST_UNSEEN * size and np.isin(rows, unseen).all():
+                probabilities = blend.probabilities(self._views[rows])
+                self._answers[rows.tobytes()] = blend.decide(probabilities), probabilities
         if rows.tobytes() not in self._answers:
             classes, probabilities = (
                 np.zeros(len(rows), np.intp),
