@@ -157,3 +157,19 @@ def test_one_positive_among_many_labels_can_be_held_out():
     model = fitted(np.random.default_rng(0).normal(size=(1200, 1)), y, 1010)[0]
     assert model.held_out_decisions(np.array([3])).tolist() == [0]
     assert model.held_out_proba(np.array([3])).sum() == pytest.approx(1)
+
+
+def test_with_many_labels_the_strategys_model_predicts_the_rows_that_it_never_saw():
+    x = np.random.default_rng(0).normal(size=(1500, 3))
+    y, reserve = (x[:, 0] > 0).astype(int), np.arange(0, 1300, 6)
+    flipped = np.where(np.isin(np.arange(1500), reserve), 1 - y, y)
+    held_out = []
+    for labels in (y, flipped):
+        model = fitted(x, labels, 1300)[0]
+        blind = model.without(reserve)
+        held_out.append(model.held_out_proba(reserve[:100]))
+        assert held_out[-1] == pytest.approx(
+            blind.predict_proba(Features.from_array(x[reserve[:100]])), abs=1e-4
+        )
+    assert held_out[0] == pytest.approx(held_out[1])
+    assert np.mean(held_out[0].argmax(axis=1) == y[reserve[:100]]) > 0.9
