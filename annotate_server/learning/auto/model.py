@@ -25,6 +25,8 @@ class AutoModel:
     """
 
     uses_vectors = True
+    blend: Blend
+    _last_without: tuple[Integers, Blend] | None
 
     def fit(self, data: TrainingSet) -> Self:
         self.n_classes, self.seed = data.n_classes, data.seed
@@ -91,7 +93,7 @@ class AutoModel:
 
     def _learn(self, views: Views, y: Integers) -> Self:
         self._views, self._y = views, y
-        self._last_without: tuple[Integers, Blend] | None = None
+        self._last_without = None
         self._answers: dict[bytes, tuple[Integers, Floats]] = {}
         self.blend = Blend(views, y, self.n_classes, self._pool, self.seed)
         self._left_out, self.blend.left_out = self.blend.left_out, {}
