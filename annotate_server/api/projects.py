@@ -80,6 +80,7 @@ class Learning(Schema):
 
 
 class Project(NewProject, ProjectChange):
+    task = fields.String()
     class_descriptions = fields.Dict(fields.String(), fields.String())
     counts = fields.Nested(Counts)
     learning = fields.Nested(Learning)
@@ -137,6 +138,7 @@ def described(project: StoredProject) -> dict[str, Any]:
         "classes": [each.name for each in now.classes.live],
         "class_descriptions": {each.name: each.description for each in now.classes.live if each.description},
         "positive_class": now.classes.current(positive).name if positive else None,
+        "task": "multi_label" if project.multi_label else "single",
         "members": now.members,
         "counts": now.project,
         "learning": now.learning,
