@@ -1,4 +1,4 @@
-"""Stores a small installation of the current format in `tests/stored/FORMAT/`: `./run python -m tests.stored.make`.
+"""Stores small installations of the current format in `tests/stored/FORMAT/`: `./run python -m tests.stored.make`.
 
 Its texts, images and labels are generated, and its users and tokens are made up.
 Once a format is released its folder is never made again, since it stands for what users have.
@@ -13,7 +13,7 @@ from pathlib import Path
 from annotate_server.store import migrations
 from tests.images import drawing
 from tests.running import ANNOTATE, Server, texts
-from tests.stored import record
+from tests.stored import every_model, pinned, record
 
 
 def topics(admin, first, second, reviewer):
@@ -77,29 +77,38 @@ def stripes(admin):
     admin.settle(path)
 
 
-def main(scratch):
-    server = Server(scratch).start()
-    try:
-        admin, data = server.admin, server.settings.data_dir
-        target = Path(__file__).parent / migrations.stored_revision(server.services.database)
-        users = [admin.user(name="first"), admin.user(name="second"), admin.user("reviewer", "reviewer")]
-        topics(admin, *users)
-        tags(admin)
-        stripes(admin)
-        # Its id must never be given out again.
-        admin.delete(admin.project(name="deleted"), params={"confirm": "deleted"}).raise_for_status()
-        expected = {"tokens": {each.name: each.token for each in users}, "record": record.of(admin)}
-    finally:
-        server.stop()
-    target.mkdir(exist_ok=True)
-    subprocess.run([ANNOTATE, "backup", target / "backup.zip"], env=server.environment, check=True)
-    (target / "backup.zip").chmod(0o644)
-    for path in list((data / "run").iterdir()):
-        path.unlink()
-    shutil.make_archive(target / "data", "xztar", data, owner="root", group="root")
+def history(admin):
+    users = [admin.user(name="first"), admin.user(name="second"), admin.user("reviewer", "reviewer")]
+    topics(admin, *users)
+    tags(admin)
+    stripes(admin)
+    # Its id must never be given out again.
+    admin.delete(admin.project(name="deleted"), params={"confirm": "deleted"}).raise_for_status()
+    return {"tokens": {each.name: each.token for each in users}, "record": record.of(admin)}
+
+
+def store(fill, target, **settings):
+    """The data folder, its backup, and what `fill` says that they hold."""
+    with tempfile.TemporaryDirectory() as scratch:
+        server = Server(Path(scratch), **settings).start()
+        try:
+            expected, data = fill(server.admin), server.settings.data_dir
+        finally:
+            server.stop()
+        target.mkdir(parents=True)
+        subprocess.run([ANNOTATE, "backup", target / "backup.zip"], env=server.environment, check=True)
+        (target / "backup.zip").chmod(0o644)
+        for path in list((data / "run").iterdir()):
+            path.unlink()
+        shutil.make_archive(target / "data", "xztar", data, owner="root", group="root")
     (target / "expected.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+    folder = Path(__file__).parent / migrations.newest_revision()
+    if not folder.exists():
+        store(history, folder)
+    if not (folder / "pinned").exists():
+        store(pinned.fill, folder / "pinned", **pinned.SETTINGS)
+    if not (folder / "models.tar.xz").exists():
+        every_model.store(folder / "models.tar.xz")

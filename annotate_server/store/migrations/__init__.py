@@ -22,9 +22,13 @@ _SCRIPTS = Path(__file__).parent
 
 def migrate(database: Database) -> None:
     """Run the missing migrations in one transaction. Processes that start together take turns."""
-    if stored_revision(database) != _revisions()[0]:
+    if stored_revision(database) != newest_revision():
         with changing_schema(database) as connection:
             upgrade(connection)
+
+
+def newest_revision() -> str:
+    return _revisions()[0]
 
 
 def stored_revision(database: Database) -> str | None:
