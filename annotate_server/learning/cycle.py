@@ -8,11 +8,12 @@ import numpy as np
 
 from annotate_server.learning import audit, registry
 from annotate_server.learning.estimates import measures, report, thresholds
-from annotate_server.learning.estimates.held_out import Fit, decide
+from annotate_server.learning.estimates.held_out import Fit
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.features import Features, Floats, Integers, Mask
+from annotate_server.learning.fitted import Picker, Predictor
 from annotate_server.learning.multi_label import turn as multi_label
-from annotate_server.learning.protocols import POOL_PREDICTED, Model, Situation, Strategy, TrainingSet
+from annotate_server.learning.protocols import POOL_PREDICTED, Situation, TrainingSet
 
 POOL_SAMPLE = 5_000
 CANDIDATES = 6_000
@@ -64,36 +65,6 @@ class Evidence:
     """A random sample of all items."""
     notes: Json = field(default_factory=dict)
     """What the caller knows of the audit sample's reach, to be kept in the report."""
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """The model that is served, trained on all labels."""
-
-    model: Model
-    widths: dict[str, int]
-    rule: thresholds.Rule | None = None
-    """Tuned for the named measure. Without one, the model decides."""
-
-    def predict(self, features: Features) -> tuple[Integers, Floats]:
-        """The class of each item, and the probabilities of all classes."""
-        probabilities = self.model.predict_proba(features.resized(self.widths))
-        classes = self.rule.decide(probabilities) if self.rule else decide(self.model, probabilities)
-        return classes, probabilities
-
-
-@dataclass(frozen=True)
-class Picker:
-    """The strategy, fitted without the reserve's labels."""
-
-    strategy: Strategy
-    widths: dict[str, int]
-
-    def score(self, features: Features) -> Floats:
-        return self.strategy.score(features.resized(self.widths))
-
-    def order(self, features: Features, scores: Floats, size: int) -> Integers:
-        return self.strategy.order(features.resized(self.widths), scores, size)
 
 
 @dataclass(frozen=True)
