@@ -15,8 +15,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from annotate_server.files.reading import ReadOptions, Record, open_table
-from annotate_server.labeling import projects, training
-from annotate_server.labeling.plan import Plan
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.training import fitting
+from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.names import NO_CLASS
 from tests.running import Client, Server, wait_for
@@ -57,12 +58,12 @@ def on_test(admin: Client, project: str, test: list[Record], names: list[str]) -
 
 def retrain_seconds(server: Server, project: str) -> float:
     """The CPU time of a worker's retrain with its estimates, repeated in this process."""
-    stored = projects.named(server.services, project.removeprefix("/projects/"))
+    stored = catalog.named(server.services, project.removeprefix("/projects/"))
     assert stored
     with server.services.database.read() as connection:
         plan = Plan.load(connection, stored.id)
     started = time.process_time()
-    training.learn(server.services, plan)
+    fitting.learn(server.services, plan)
     return time.process_time() - started
 
 

@@ -13,7 +13,9 @@ import numpy as np
 from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
-from annotate_server.labeling import projects, ranking, scoring, shards, training, work
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.training import fitting, ranking, scoring, shards
+from annotate_server.labeling.work import dispatch
 from annotate_server.learning.auto import blend, kernels, members, ridge
 from annotate_server.learning.cycle import Evidence, Setup, learn
 from annotate_server.simulation import Dataset
@@ -21,7 +23,7 @@ from benchmarks.rig import Annotator, Source, serving
 from tests.running import Server
 
 POOL, TEST, TRIALS = 17_000, 3_000, 2
-WORK = {"featurize": shards.featurize, "train": training.train, "rank": ranking.rank, "score": scoring.score}
+WORK = {"featurize": shards.featurize, "train": fitting.train, "rank": ranking.rank, "score": scoring.score}
 
 
 def over_the_curve(server: Server, source: Source, seed: int, candidates: int) -> float:
@@ -31,7 +33,7 @@ def over_the_curve(server: Server, source: Source, seed: int, candidates: int) -
     for start in range(0, POOL, 1000):
         admin.ok("POST", f"{path}/items", items=source.items(range(start, start + 1000)))
     project, annotator = (
-        projects.named(server.services, path.rpartition("/")[2]),
+        catalog.named(server.services, path.rpartition("/")[2]),
         Annotator(admin, path, source),
     )
     assert project
@@ -40,7 +42,7 @@ def over_the_curve(server: Server, source: Source, seed: int, candidates: int) -
             # The scores that nominate are one model behind, as they are for a quick annotator.
             for kind in ("featurize", "score", "train", "rank"):
                 for part in range(2 if kind in ("featurize", "score") else 1):
-                    work.perform(server.services, project.id, (kind, part), WORK[kind])
+                    dispatch.perform(server.services, project.id, (kind, part), WORK[kind])
             if labels and labels % 100 == 0:
                 parts = ([{"data": source.data(at)} for at in test[start::3]] for start in range(3))
                 guesses = [

@@ -4,15 +4,15 @@ import random
 
 import pytest
 
-from annotate_server.labeling import projects
-from annotate_server.labeling.plan import SHARD
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.work.plan import SHARD
 from annotate_server.learning import audit
 from annotate_server.queue import ranking
 from tests.running import texts, wait_for
 
 
 def stored(server, project):
-    return projects.named(server.services, project.rpartition("/")[2])
+    return catalog.named(server.services, project.rpartition("/")[2])
 
 
 def points(size):

@@ -13,7 +13,7 @@ from redis import RedisError
 
 from annotate_server import logs
 from annotate_server.errors import AnnotateError, InvalidInput, Unavailable
-from annotate_server.labeling import installation
+from annotate_server.labeling.operations import installation
 from annotate_server.learning import registry
 from annotate_server.queue.jobs import LANES
 from workers import crew, jobs

@@ -3,18 +3,11 @@
 from functools import cache
 
 from annotate_server.label_studio import sync as label_studio
-from annotate_server.labeling import (
-    checking,
-    drift,
-    ingesting,
-    ranking,
-    scoring,
-    shards,
-    training,
-    weighing,
-    work,
-)
+from annotate_server.labeling.items import ingesting
+from annotate_server.labeling.review import weighing, wrong_labels
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import comparing, fitting, ranking, scoring, shards
+from annotate_server.labeling.work import dispatch
 from annotate_server.settings import Settings
 
 _WAIT_FOR_RANKING_SECONDS = 60
@@ -42,10 +35,10 @@ def join_encoder(project_id: int, part: int) -> None:
 
 
 def train(project_id: int, part: int) -> None:
-    if work.perform(services(), project_id, ("train", part), training.train):
+    if dispatch.perform(services(), project_id, ("train", part), fitting.train):
         # Ranking here, with the new model still in memory, spares annotators the wait for another job.
-        work.perform(services(), project_id, ("rank", part), ranking.rank, _WAIT_FOR_RANKING_SECONDS)
-        work.wake(services(), project_id)
+        dispatch.perform(services(), project_id, ("rank", part), ranking.rank, _WAIT_FOR_RANKING_SECONDS)
+        dispatch.wake(services(), project_id)
 
 
 def score(project_id: int, shard: int) -> None:
@@ -53,7 +46,7 @@ def score(project_id: int, shard: int) -> None:
 
 
 def compare(project_id: int, part: int) -> None:
-    _run(project_id, "compare", part, drift.compare)
+    _run(project_id, "compare", part, comparing.compare)
 
 
 def weigh(project_id: int, part: int) -> None:
@@ -61,7 +54,7 @@ def weigh(project_id: int, part: int) -> None:
 
 
 def check(project_id: int, part: int) -> None:
-    _run(project_id, "check", part, checking.check)
+    _run(project_id, "check", part, wrong_labels.check)
 
 
 def rank(project_id: int, part: int) -> None:
@@ -72,6 +65,6 @@ def sync(project_id: int, _part: int) -> None:
     label_studio.run(services(), project_id)
 
 
-def _run(project_id: int, kind: str, part: int, action: work.Action) -> None:
-    if work.perform(services(), project_id, (kind, part), action):
-        work.wake(services(), project_id)
+def _run(project_id: int, kind: str, part: int, action: dispatch.Action) -> None:
+    if dispatch.perform(services(), project_id, (kind, part), action):
+        dispatch.wake(services(), project_id)

@@ -15,8 +15,8 @@ from rq.job import Job
 
 from annotate_server.errors import Unavailable
 from annotate_server.label_studio import sync
-from annotate_server.labeling import work
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import dispatch
 from annotate_server.processes import end_with_parent
 from annotate_server.queue import health, jobs
 from annotate_server.queue.connection import connect
@@ -59,7 +59,7 @@ class Worker(rq.Worker):
         """Runs between jobs and in every idle second. RQ's scheduler would not survive a restart of Redis."""
         try:
             if jobs.take_turn(self._services.redis, "reconcile", _RECONCILE_SECONDS):
-                work.reconcile(self._services)
+                dispatch.reconcile(self._services)
                 sync.reconcile(self._services)
         except (Unavailable, OSError) as error:
             log.warning("%s", error)

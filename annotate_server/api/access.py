@@ -10,8 +10,9 @@ from flask import current_app, g, request
 
 from annotate_server.api.blueprint import PREFIX, services
 from annotate_server.errors import InvalidInput, NotAllowed, NotSignedIn
-from annotate_server.labeling import people, projects
-from annotate_server.store.users import User
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.projects import catalog
+from annotate_server.store.sql.users import User
 
 ANYONE = "anyone"
 CSRF_HEADER = "X-CSRF-Token"
@@ -44,7 +45,7 @@ def admit() -> None:
     g.user = identify()
     people.require_role(g.user, role)
     if request.view_args and "project" in request.view_args:
-        request.view_args["project"] = projects.find(services(), request.view_args["project"], g.user)
+        request.view_args["project"] = catalog.find(services(), request.view_args["project"], g.user)
 
 
 def cookie_name() -> str:

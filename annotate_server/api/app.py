@@ -8,9 +8,10 @@ from flask_smorest import Api
 from prometheus_client import CollectorRegistry
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from annotate_server.api import access, errors, probes, prometheus, traffic
+from annotate_server.api import access, errors, traffic
 from annotate_server.api.blueprint import PREFIX
-from annotate_server.api.guesses import Guesses
+from annotate_server.api.resources import probes, prometheus
+from annotate_server.api.sign_in_limit import Guesses
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 from annotate_server.web import pages
@@ -63,7 +64,7 @@ def create_app(services: Services | None = None) -> Flask:
     api = Api(app, spec_kwargs={"security": [{"token": []}], "servers": [{"url": "../.."}]})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     for resource in RESOURCES:
-        api.register_blueprint(import_module(f"{__package__}.{resource}").blueprint)
+        api.register_blueprint(import_module(f"{__package__}.resources.{resource}").blueprint)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(probes.blueprint)
     registry = CollectorRegistry()

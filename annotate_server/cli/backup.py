@@ -17,7 +17,7 @@ def backup(file: Path, data_dir: Path | None) -> None:
     """
     from annotate_server.cli import steps
     from annotate_server.cli.named_project import find_installation
-    from annotate_server.labeling import backups
+    from annotate_server.labeling.operations import backups
 
     services = find_installation(data_dir)
     with steps.shown() as report:

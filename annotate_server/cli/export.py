@@ -8,7 +8,7 @@ import click
 
 from annotate_server.cli import options
 from annotate_server.errors import InvalidInput
-from annotate_server.files.writing import FORMATS, MEDIA_TYPES
+from annotate_server.files.writers.writing import FORMATS, MEDIA_TYPES
 
 
 @click.command()
@@ -35,7 +35,7 @@ def export(file: Path, project: str | None, format: str | None, data_dir: Path |
     The server may be running or stopped.
     """
     from annotate_server.cli.named_project import open_project
-    from annotate_server.labeling import exports
+    from annotate_server.labeling.outputs import exports
 
     format = format or file.suffix.lower().removeprefix(".") or "jsonl"
     if format not in FORMATS:

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput
-from annotate_server.files.archives import open_upload
-from annotate_server.files.formats import SUFFIXES
+from annotate_server.files.readers.archives import open_upload
+from annotate_server.files.readers.formats import SUFFIXES
 from annotate_server.files.reading import open_table
-from annotate_server.labeling import imports, projects, status
-from annotate_server.labeling.fitting import class_key
+from annotate_server.labeling.items import uploads
+from annotate_server.labeling.items.file_mapping import class_key
+from annotate_server.labeling.projects import catalog, status
 from annotate_server.labeling.services import Services
 from annotate_server.learning.names import NO_CLASS, fold, several
-from annotate_server.store.projects import Project
+from annotate_server.store.sql.projects import Project
 
 _CELLS_CHECKED = 500_000  # before the server starts; a worker checks the rest
 
@@ -31,7 +32,7 @@ class FirstProject:
     def open(self, services: Services) -> Project:
         """Make the project and start its import, unless an earlier run has. A file that starts badly makes nothing."""
         name = self.name or _named_after(self.file)
-        project = projects.named(services, name)
+        project = catalog.named(services, name)
         if project and self.multi_label and not project.multi_label:
             raise Conflict(
                 f'The project "{name}" exists, and is not multi-label. Make another with --project NAME.'
@@ -39,14 +40,14 @@ class FirstProject:
         if project:
             self._check_classes(services, project)
         else:
-            project = projects.create(
+            project = catalog.create(
                 services, name, self._classes(), guidelines=self.guidelines, multi_label=self.multi_label
             )
         self._import(services, project)
         return project
 
     def _import(self, services: Services, project: Project) -> None:
-        earlier = [each.options for each in imports.every(services, project) if each.state != "failed"]
+        earlier = [each.options for each in uploads.every(services, project) if each.state != "failed"]
         with open_upload(self.file) as (file_name, content):
             options = {**self.options, "sha256": file_digest(content, "sha256").hexdigest()}  # type: ignore[call-overload]
             here = {"path": str(self.file.resolve())}
@@ -67,7 +68,7 @@ class FirstProject:
             content.seek(0)
             # Classes that come from the file may have more to follow past the part that was read.
             more = {"add_classes": True} if self.classes is None and not project.item_count else {}
-            imports.start(services, project, file_name, content, options | here | more)
+            uploads.start(services, project, file_name, content, options | here | more)
 
     def _classes(self) -> list[str]:
         labels = self._labels(_CELLS_CHECKED)
@@ -85,7 +86,7 @@ class FirstProject:
         return self.classes or labels
 
     def _labels(self, cells: int | None) -> list[str]:
-        options = imports.read_options(self.options | {"multi_label": self.multi_label})
+        options = uploads.read_options(self.options | {"multi_label": self.multi_label})
         with open_table(self.file, options, first_cells=cells) as table:
             whole = self.classes or ()
             labels = [each for each in table.labels if not (self.multi_label and each == NO_CLASS)]

@@ -12,37 +12,38 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from annotate_server.errors import InvalidInput, Unavailable
-from annotate_server.files.archives import open_upload
 from annotate_server.files.preview import preview
+from annotate_server.files.readers.archives import open_upload
 from annotate_server.files.source import as_text, listed
-from annotate_server.labeling import imports, ingesting, work
+from annotate_server.labeling.items import ingesting, uploads
 from annotate_server.labeling.services import Services
-from annotate_server.store.projects import Project
+from annotate_server.labeling.work import dispatch
+from annotate_server.store.sql.projects import Project
 
 _USED = ("format", "encoding", "delimiter", "sheet", "header_row", "id_column", "label_column")
 
 
 def run(services: Services, project: Project, path: Path, options: dict[str, Any]) -> None:
     with open_upload(path) as (name, content):
-        record = imports.start(services, project, name, content, options)
+        record = uploads.start(services, project, name, content, options)
     threading.Thread(target=_lend_a_hand, args=(services, project, record.id), daemon=True).start()
     console = Console(stderr=True)
     columns = ("Importing", BarColumn(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=None)
-        while (record := imports.find(services, project, record.id)).state == "running":
+        while (record := uploads.find(services, project, record.id)).state == "running":
             if record.message:
                 raise Unavailable(f"{record.message} The server goes on with the import once it can.")
             bar.update(task, completed=record.rows_read, total=record.rows)
             time.sleep(0.1)
     if record.state == "failed":
         raise InvalidInput(record.message)
-    work.wake(services, project.id)
-    click.echo("\n".join([str(record.message), *report_lines(imports.describe(record))]))
+    dispatch.wake(services, project.id)
+    click.echo("\n".join([str(record.message), *report_lines(uploads.describe(record))]))
 
 
 def show_preview(path: Path, options: dict[str, Any]) -> None:
-    seen = preview(path, imports.read_options(options), options.get("kinds"))
+    seen = preview(path, uploads.read_options(options), options.get("kinds"))
     click.echo(f"Rows: {seen['rows']:,}" + ("" if seen["complete"] else " read, and more follow"))
     for column in seen["columns"]:
         line = f"Column {column['name']!r} ({column['kind'] or 'empty'})"
@@ -57,9 +58,9 @@ def _lend_a_hand(services: Services, project: Project, import_id: int) -> None:
     """Do the work here unless a worker has it: the server may be stopped, or stop meanwhile."""
     while True:
         with suppress(Unavailable):
-            if work.perform(services, project.id, ("ingest", import_id), ingesting.ingest):
+            if dispatch.perform(services, project.id, ("ingest", import_id), ingesting.ingest):
                 return
-        time.sleep(work.PAUSE_SECONDS)
+        time.sleep(dispatch.PAUSE_SECONDS)
 
 
 def report_lines(report: dict[str, Any]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from annotate_server.settings import Settings
 
 if TYPE_CHECKING:
     from annotate_server.labeling.services import Services
-    from annotate_server.store.projects import Project
+    from annotate_server.store.sql.projects import Project
 
 
 @click.group("label-studio")

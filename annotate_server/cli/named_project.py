@@ -4,10 +4,12 @@ from pathlib import Path
 
 from annotate_server.errors import NotFound
 from annotate_server.files.source import listed
-from annotate_server.labeling import installation, people, projects
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.operations import installation
+from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
-from annotate_server.store.projects import Project
+from annotate_server.store.sql.projects import Project
 
 
 def find_installation(data_dir: Path | None) -> Services:
@@ -28,7 +30,7 @@ def open_project(data_dir: Path | None, name: str | None) -> tuple[Services, Pro
     services = open_installation(data_dir)
     with services.database.read() as connection:
         admin = people.built_in(connection, people.FIRST_ADMIN)
-    every = projects.visible_to(services, admin)
+    every = catalog.visible_to(services, admin)
     if not every:
         raise NotFound("There is no project yet. Make one with `annotate serve FILE` or on the admin page.")
     found = [project for project in every if name in (None, project.name)]

@@ -4,9 +4,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
 from annotate_server.cli.importing import report_lines
-from annotate_server.labeling import imports, status
+from annotate_server.labeling.items import uploads
+from annotate_server.labeling.projects import status
 from annotate_server.labeling.services import Services
-from annotate_server.store.projects import Project
+from annotate_server.store.sql.projects import Project
 
 
 class ProjectProgress:
@@ -17,18 +18,18 @@ class ProjectProgress:
         self._bars = Progress(*columns, console=console, auto_refresh=False, transient=True)
         self._tasks: dict[str, TaskID] = {}
         self._told: set[str] = set()
-        self._earlier = {each.id for each in imports.every(services, project) if each.state != "running"}
+        self._earlier = {each.id for each in uploads.every(services, project) if each.state != "running"}
 
     def show(self) -> bool:
         """Returns whether there is more to come."""
         now = status.of(self._services, self._project)
         size, learning, steps = now.project.item_count, now.learning, {}
-        for each in imports.every(self._services, self._project):
+        for each in uploads.every(self._services, self._project):
             if each.state == "running":
                 steps["Reading the file"] = each.rows_read, each.rows
             elif each.id not in self._earlier:
                 self._tell(f"{each.name}: {each.message}")
-                for line in report_lines(imports.describe(each)) if each.report else ():
+                for line in report_lines(uploads.describe(each)) if each.report else ():
                     self._tell(line)
         if learning.featurized < size:
             steps["Computing features"] = learning.featurized, size

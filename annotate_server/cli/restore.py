@@ -19,7 +19,7 @@ def restore(file: Path, data_dir: Path | None) -> None:
     Restore only backups that you trust: their model files can run code.
     """
     from annotate_server.cli import steps
-    from annotate_server.labeling import restoring
+    from annotate_server.labeling.operations import restoring
     from annotate_server.labeling.services import Services
 
     settings = Settings.load(data_dir=data_dir)

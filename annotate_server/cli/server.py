@@ -18,7 +18,8 @@ from annotate_server.cli.first_project import FirstProject
 from annotate_server.cli.progress import ProjectProgress
 from annotate_server.cli.supervisor import Supervisor
 from annotate_server.errors import Conflict, InvalidInput, NotFound, Unavailable
-from annotate_server.labeling import installation, people
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.operations import installation
 from annotate_server.labeling.services import Services
 from annotate_server.queue.connection import ping
 from annotate_server.settings import Settings

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
 
-from annotate_server.labeling.backups import Report
-from annotate_server.store.backup_file import Manifest
+from annotate_server.labeling.operations.backups import Report
+from annotate_server.store.backup.backup_file import Manifest
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import click
 
 from annotate_server.cli import options
 from annotate_server.cli.named_project import open_installation
-from annotate_server.labeling import people, tokens
+from annotate_server.labeling.accounts import people, tokens
 
 
 @click.command()

@@ -13,7 +13,7 @@ from annotate_server.files.source import as_text
 from annotate_server.learning.columns import Column, Row
 
 if TYPE_CHECKING:
-    from annotate_server.files.writing import Export
+    from annotate_server.files.writers.writing import Export
 
 Json = dict[str, Any]
 ID = "annotate_id"

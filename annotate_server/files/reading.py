@@ -13,15 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files import class_lists, limits
-from annotate_server.files.archives import opening, read_member
-from annotate_server.files.formats import open_source
-from annotate_server.files.formulas import unguarded
-from annotate_server.files.layout import find_layout, total_row, usual_spellings
-from annotate_server.files.numbers import Spellings, choose_decimals, plain_number
-from annotate_server.files.row_ids import RowIds
+from annotate_server.files import limits
+from annotate_server.files.readers.archives import opening, read_member
+from annotate_server.files.readers.formats import open_source
 from annotate_server.files.source import ReadOptions, ReadReport, Source, as_text, listed
-from annotate_server.files.spool import Spool
+from annotate_server.files.table import class_lists
+from annotate_server.files.table.formulas import unguarded
+from annotate_server.files.table.layout import find_layout, total_row, usual_spellings
+from annotate_server.files.table.numbers import Spellings, choose_decimals, plain_number
+from annotate_server.files.table.row_ids import RowIds
+from annotate_server.files.table.spool import Spool
 from annotate_server.learning.columns import KINDS, Kind, Value
 from annotate_server.learning.names import fold, several
 

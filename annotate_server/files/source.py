@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files.archives import Member
+from annotate_server.files.readers.archives import Member
 from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
 

@@ -10,13 +10,13 @@ from annotate_server.errors import NotSignedIn
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
 from annotate_server.label_studio.payloads import Content
-from annotate_server.labeling import exports, predictions
+from annotate_server.labeling.outputs import exports, predictions
 from annotate_server.labeling.services import Services
 from annotate_server.learning import audit
-from annotate_server.store import classes, items, links, projects, studio_tasks
-from annotate_server.store.database import chunks
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import classes, items, links, projects, studio_tasks
+from annotate_server.store.sql.database import chunks
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 SECRET_HEADER = "X-Annotate-Secret"
 ACTIONS = (

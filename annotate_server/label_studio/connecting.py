@@ -12,12 +12,14 @@ from annotate_server.files.source import listed
 from annotate_server.label_studio import callbacks, config, image_links, registration, sending, sync
 from annotate_server.label_studio.client import Client, Json, split_address
 from annotate_server.label_studio.config import Config
-from annotate_server.labeling import deletion, labels, projects
+from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.operations import deletion
+from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
-from annotate_server.store import classes, links, studio_tasks
-from annotate_server.store import projects as stored_projects
-from annotate_server.store.links import Link, Mode
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import classes, links, studio_tasks
+from annotate_server.store.sql import projects as stored_projects
+from annotate_server.store.sql.links import Link, Mode
+from annotate_server.store.sql.projects import Project
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def connect(services: Services, request: Request) -> Project:
     if request.mode == "suggest" and not request.webhook:
         raise InvalidInput("Suggestions need Label Studio to call this server, so keep the webhook.")
     address = split_address(request.callback_url, "callback_url")[0] if request.webhook else None
-    project = projects.named(services, request.project) if request.project else None
+    project = catalog.named(services, request.project) if request.project else None
     theirs = request.studio_project or in_url or _made_earlier(services, project, url)
     with Client(url, request.token, theirs) as client, ExitStack() as undo:
         if sends_items := not client.project:
@@ -105,15 +107,13 @@ def _make_theirs(services: Services, project: Project | None, client: Client, ad
 
 def _make_ours(services: Services, request: Request, settings: Json, found: Config) -> Project:
     name = request.project or re.sub(r"[^\w\-]+", "-", settings["title"]).strip("-")[:80] or "label-studio"
-    if projects.named(services, name):
+    if catalog.named(services, name):
         raise Conflict(
             f'There is already a project named "{name}". Set the option project to it or to a new name.'
         )
     # Where Label Studio chooses the order there is no draw, and a reserve would only go without suggestions.
     options = {"random_share": 0.0} if request.mode == "suggest" else {}
-    return projects.create(
-        services, name, list(found.classes.values()), multi_label=found.multiple, **options
-    )
+    return catalog.create(services, name, list(found.classes.values()), multi_label=found.multiple, **options)
 
 
 def _renew_token(services: Services, request: Request, url: str, settings: Json) -> Project | None:
@@ -139,7 +139,7 @@ def _register(services: Services, project: Project, link: Link, client: Client, 
     found = Config(**link.config)
     with ExitStack() as undo:
         with services.database.write() as connection:
-            labels.lock_for_writing(connection, project)
+            submitting.lock_for_writing(connection, project)
             _require_unlinked(project, links.find(connection, project_id=project.id))
             known = classes.of(connection, project.id)
             sync.check_choice(project, found)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
 from annotate_server.label_studio import reading, registration, scores, sync
 from annotate_server.label_studio.client import Client, Refused
-from annotate_server.labeling import work
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import dispatch
 from annotate_server.queue import holds
-from annotate_server.store import links
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import links
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 _QUIET_SECONDS = 900
 
@@ -35,7 +35,7 @@ def disconnect(services: Services, project: Project, force: bool = False) -> str
             links.remove(connection, link)
     with suppress(Unavailable):
         holds.hold(services.redis, project.uid, [], 0)
-    work.wake(services, project.id)
+    dispatch.wake(services, project.id)
     return f"{summary} Every label is kept here."
 
 

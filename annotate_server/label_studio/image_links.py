@@ -8,13 +8,13 @@ from hashlib import sha256
 
 from annotate_server.errors import InvalidInput, NotFound
 from annotate_server.label_studio.client import Json
-from annotate_server.labeling import images
+from annotate_server.labeling.items import images
 from annotate_server.labeling.services import Services
 from annotate_server.learning import image_cells
 from annotate_server.learning.columns import Row, Value
 from annotate_server.learning.images import check
-from annotate_server.store import links, projects
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import links, projects
+from annotate_server.store.sql.projects import Project
 
 _PATH = "/api/v1/label-studio/images"
 _LINK = re.compile(rf"https?://\S+{_PATH}/\d+/[0-9a-f]{{32}}/({image_cells.NAME})")

@@ -11,17 +11,18 @@ from annotate_server.label_studio import payloads, picks
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
 from annotate_server.label_studio.payloads import Content
-from annotate_server.labeling import items, labels, withdrawals
-from annotate_server.labeling.labels import Submission
+from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.annotating.submitting import Submission
+from annotate_server.labeling.items import adding, withdrawing
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Kind
-from annotate_server.store import answers, classes, links, projects, studio_tasks, users
-from annotate_server.store import items as stored_items
-from annotate_server.store.database import Connection
-from annotate_server.store.items import Item
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
-from annotate_server.store.studio_tasks import Opinion, Task
+from annotate_server.store.sql import answers, classes, links, projects, studio_tasks, users
+from annotate_server.store.sql import items as stored_items
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.items import Item
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.studio_tasks import Opinion, Task
 
 SOURCE = "label_studio"
 USER_PREFIX = "label-studio:"
@@ -55,7 +56,7 @@ def apply(
         return False
     touched = [*changed, *(before[id_] for id_ in (*gone, *new) if id_ in before)]
     with services.database.write() as connection:
-        project = labels.lock_for_writing(connection, project)
+        project = submitting.lock_for_writing(connection, project)
         _store(connection, project, link, changed, gone, {task.position for task in touched})
         links.save_state(connection, link)
     return True
@@ -81,18 +82,18 @@ def _positions(services: Services, project: Project, contents: Mapping[int, Cont
         kinds: dict[str, Kind] = {
             name: "shown" for each in fresh.values() for name in each.row if name not in shown
         }
-        _add(services, project, [items.NewItem(name, each.row) for name, each in fresh.items()], kinds)
+        _add(services, project, [adding.NewItem(name, each.row) for name, each in fresh.items()], kinds)
     with services.database.read() as connection:
         placed = stored_items.with_ids(connection, project.id, list(ids.values()))
     return {id_: placed[name].position for id_, name in ids.items() if name in placed}
 
 
 def _add(
-    services: Services, project: Project, new: Sequence[items.NewItem], kinds: Mapping[str, Kind]
+    services: Services, project: Project, new: Sequence[adding.NewItem], kinds: Mapping[str, Kind]
 ) -> None:
     """Halves a refused lot until the items at fault are left out, so that they hold up no other."""
     try:
-        items.add_items(services, project, new, kinds)
+        adding.add_items(services, project, new, kinds)
     except InvalidInput as error:
         if len(new) == 1:
             log.warning("A task of Label Studio's was left out of project %s: %s", project.name, error)
@@ -131,7 +132,7 @@ def _store(
     for (_, person), submissions in sorted(turns.items()):
         name = USER_PREFIX + person
         user = users.named(connection, name) or users.add(connection, name, "source")
-        labels.record(
+        submitting.record(
             connection, projects.get(connection, project.id), user, submissions, source=SOURCE, leases=leases
         )
     _withdraw_with_tasks(connection, project, before, after)
@@ -174,4 +175,4 @@ def _withdraw_with_tasks(
     given = answers.at(connection, project.id, list(had - has))
     lost = [at for at in had - has if at not in given or given[at].class_ids is None]
     for positions, withdrawn in (lost, True), (list(has - had), False):
-        withdrawals.record(connection, projects.get(connection, project.id), positions, withdrawn)
+        withdrawing.record(connection, projects.get(connection, project.id), positions, withdrawn)

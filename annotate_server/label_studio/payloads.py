@@ -7,17 +7,17 @@ from hashlib import sha256
 from typing import Any
 
 from annotate_server.files import limits
-from annotate_server.files.comparing import comparable
 from annotate_server.files.label_studio import ID, TABLE
-from annotate_server.files.label_studio_reading import choices_in
+from annotate_server.files.readers.label_studio_tasks import choices_in
+from annotate_server.files.table.comparing import comparable
 from annotate_server.label_studio import image_links
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
 from annotate_server.learning.columns import Row, Value
 from annotate_server.learning.image_cells import is_inline
 from annotate_server.learning.names import NO_CLASS
-from annotate_server.store.classes import Classes
-from annotate_server.store.studio_tasks import Opinion
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.studio_tasks import Opinion
 
 _NO_CHOICE = "Submitted in Label Studio without a choice."
 

@@ -4,18 +4,18 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 
-from annotate_server.labeling.batches import LARGEST
+from annotate_server.labeling.annotating.batches import LARGEST
 from annotate_server.labeling.services import Services
 from annotate_server.queue import holds, ranking
 from annotate_server.queue.holds import OTHER_TOOL
 from annotate_server.queue.leases import Lease
-from annotate_server.store import projects, studio_tasks
-from annotate_server.store.answers import Pick
-from annotate_server.store.database import Connection
-from annotate_server.store.items import Item
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
-from annotate_server.store.studio_tasks import Task
+from annotate_server.store.sql import projects, studio_tasks
+from annotate_server.store.sql.answers import Pick
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.items import Item
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.studio_tasks import Task
 
 ANSWERS_PER_GAP = 20
 """Whoever stops work keeps one task locked for a day, so the draw has to be able to pass a few."""

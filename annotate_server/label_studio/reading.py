@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from annotate_server.label_studio import mirror
 from annotate_server.label_studio.client import TIME_FORMAT, Client
 from annotate_server.labeling.services import Services
-from annotate_server.store import links, studio_tasks
-from annotate_server.store.database import chunks
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import links, studio_tasks
+from annotate_server.store.sql.database import chunks
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 READ_ALL_SECONDS = 900
 """Renaming a label and removing duplicates leave no trace, so every task is read this often."""

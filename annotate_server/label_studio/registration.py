@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from annotate_server.errors import InvalidInput
 from annotate_server.label_studio import callbacks, scores, steering
 from annotate_server.label_studio.client import Client, Json, Refused
-from annotate_server.store.links import Link
+from annotate_server.store.sql.links import Link
 
 BACKEND = "Annotate Server"
 SETTINGS = ("sampling", "show_collab_predictions", "model_version")

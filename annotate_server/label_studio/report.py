@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from annotate_server.label_studio import sending, steering
 from annotate_server.label_studio.client import Json
-from annotate_server.labeling.assessments import counted
+from annotate_server.labeling.quality.assessments import counted
 from annotate_server.labeling.services import Services
-from annotate_server.store import links, projects, studio_tasks
-from annotate_server.store.database import Connection
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import links, projects, studio_tasks
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 
 def of(services: Services, project: Project) -> Json:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 from annotate_server.label_studio.client import TIME_FORMAT, Client, Json, where
-from annotate_server.store.links import State
+from annotate_server.store.sql.links import State
 
 VERSION = "annotate-order"
 GRACE = timedelta(days=2)

@@ -8,10 +8,10 @@ from annotate_server.label_studio.client import PAGE, Client
 from annotate_server.label_studio.config import Config
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Column
-from annotate_server.store import columns, items, studio_tasks
-from annotate_server.store.database import Connection
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import columns, items, studio_tasks
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 SENT_AHEAD = 20_000
 """So many items go whether picked or not, so that work goes on while this server is down. Others go when picked."""

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from annotate_server.label_studio import picks, scores, sending
 from annotate_server.label_studio.client import Client, Json
-from annotate_server.labeling import exports, suggestions
+from annotate_server.labeling.annotating import suggestions
+from annotate_server.labeling.outputs import exports
 from annotate_server.labeling.services import Services
 from annotate_server.queue import holds
 from annotate_server.queue.leases import Lease
-from annotate_server.store import classes, items, projects, studio_tasks, work
-from annotate_server.store.database import Connection
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import classes, items, projects, studio_tasks, work
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 SAMPLING = "Uncertainty sampling"
 SMALLEST_HEAD, LARGEST_HEAD = 20, 200

@@ -12,14 +12,15 @@ from annotate_server.errors import AnnotateError, Conflict, NotFound, Unavailabl
 from annotate_server.label_studio import config, reading, sending, steering
 from annotate_server.label_studio.client import Client, Json
 from annotate_server.label_studio.config import Config
-from annotate_server.labeling import classes, work
+from annotate_server.labeling.projects import classes
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import dispatch
 from annotate_server.queue import jobs
-from annotate_server.store import classes as stored_classes
-from annotate_server.store import links, projects
-from annotate_server.store.database import Connection
-from annotate_server.store.links import Link
-from annotate_server.store.projects import Project
+from annotate_server.store.sql import classes as stored_classes
+from annotate_server.store.sql import links, projects
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
 
 QUICKEST_SECONDS, SLOWEST_SECONDS = 2, 30
 """Without an event, Label Studio is asked this often: the sooner, the more recently something changed."""
@@ -144,7 +145,7 @@ def _exchange(services: Services, project: Project, link: Link, client: Client) 
         with services.database.write() as connection:
             links.change(connection, link, config=link.config, title=settings["title"], read_all_at=0.0)
     if news := reading.read(services, project, link, client):
-        work.wake(services, project.id)
+        dispatch.wake(services, project.id)
     sending.send_ahead(services, project, link, client)
     if link.mode == "steer":
         steering.steer(services, project, link, client, settings)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from annotate_server.queue.connection import Redis, connect
 from annotate_server.queue.leases import Leases
 from annotate_server.settings import Settings
-from annotate_server.store.database import Database
-from annotate_server.store.folder import ProjectFolder
-from annotate_server.store.gallery import Gallery
-from annotate_server.store.projects import Project
-from annotate_server.store.users import User
+from annotate_server.store.disk.folder import ProjectFolder
+from annotate_server.store.disk.gallery import Gallery
+from annotate_server.store.sql.database import Database
+from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.users import User
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from sqlalchemy import select
 
-from annotate_server.store.tables import tokens
+from annotate_server.store.sql.tables import tokens
 from tests.running import Client, texts
 
 pytestmark = pytest.mark.teams

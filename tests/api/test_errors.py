@@ -1,7 +1,7 @@
 import pytest
 
-from annotate_server.labeling import projects
-from annotate_server.store import columns
+from annotate_server.labeling.projects import catalog
+from annotate_server.store.sql import columns
 from tests.running import texts
 
 
@@ -106,6 +106,6 @@ def test_a_long_run_of_digits_is_read_and_a_stray_label_is_not_learned_from(idle
     project = idle_server.admin.project(
         [{"id": "1", "data": {"code": "1" * 900_000 + "x", "label": "sport"}}]
     )
-    stored = projects.named(idle_server.services, project.rpartition("/")[2])
+    stored = catalog.named(idle_server.services, project.rpartition("/")[2])
     with idle_server.services.database.read() as connection:
         assert columns.kinds(connection, stored.id) == {"code": "text", "label": "shown"}

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from annotate_server.cli import main
-from annotate_server.files.writing import MEDIA_TYPES
+from annotate_server.files.writers.writing import MEDIA_TYPES
 from tests.running import texts
 
 ITEMS, TRUTH = texts(60)

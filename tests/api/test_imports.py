@@ -5,8 +5,10 @@ import signal
 
 import pytest
 
-from annotate_server.labeling import ingesting, projects, work
-from annotate_server.store import columns
+from annotate_server.labeling.items import ingesting
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.work import dispatch
+from annotate_server.store.sql import columns
 from tests.running import wait_for
 
 
@@ -15,11 +17,13 @@ def send(admin, project, content, name="items.csv", **options):
 
 
 def stored_project(server, project):
-    return projects.named(server.services, project.rpartition("/")[2])
+    return catalog.named(server.services, project.rpartition("/")[2])
 
 
 def ingest(server, project, number):
-    work.perform(server.services, stored_project(server, project).id, ("ingest", number), ingesting.ingest)
+    dispatch.perform(
+        server.services, stored_project(server, project).id, ("ingest", number), ingesting.ingest
+    )
 
 
 @pytest.fixture
@@ -146,7 +150,7 @@ def test_a_killed_import_goes_on_and_doubles_nothing(idle_server, admin):
 def test_an_import_that_keeps_killing_its_worker_shows_as_failed(idle_server, admin):
     project = admin.project()
     number = send(admin, project, MANY).json()["id"]
-    for _ in range(work.ATTEMPTS):
+    for _ in range(dispatch.ATTEMPTS):
         killed_in_second_chunk(idle_server, project, number)
     ingest(idle_server, project, number)
     report = admin.ok("GET", f"{project}/imports/{number}")

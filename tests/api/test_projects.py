@@ -1,7 +1,7 @@
 from sqlalchemy import func, select
 
-from annotate_server.labeling import projects
-from annotate_server.store.tables import labels
+from annotate_server.labeling.projects import catalog
+from annotate_server.store.sql.tables import labels
 from tests.running import texts, wait_for
 
 
@@ -37,7 +37,7 @@ def test_deleting_needs_the_name_and_leaves_nothing(server, admin):
     name = project.rpartition("/")[2]
     admin.label(project, admin.batch(project), truth)
     admin.settle(project)
-    stored = projects.named(server.services, name)
+    stored = catalog.named(server.services, name)
     assert admin.delete(project).status_code == admin.delete(f"{project}?confirm=other").status_code == 422
     admin.ok("DELETE", f"{project}?confirm={name}")
     assert admin.get(project).status_code == 404

@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 from sqlalchemy import event
 
-from annotate_server.labeling import automation, metrics, stopping, versions
+from annotate_server.labeling.quality import automation, metrics, stopping
+from annotate_server.labeling.training import versions
 from annotate_server.learning.estimates import looks
 from annotate_server.learning.estimates.measures import MEASURES
-from annotate_server.store import projects
+from annotate_server.store.sql import projects
 from tests.running import texts
 
 MANUAL = Path(__file__).parents[2] / "docs/estimates.md"

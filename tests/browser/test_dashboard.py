@@ -6,7 +6,8 @@ import joblib
 import pytest
 from playwright.sync_api import expect
 
-from annotate_server.labeling import projects, work
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.work import dispatch
 from tests.browser.pages import card, name_of, press, visit
 from tests.running import texts
 
@@ -111,9 +112,9 @@ def test_it_is_live_and_shows_a_failure_with_its_cause(idle_server, quiet, brows
     page.get_by_label("Random picks to serve next").fill("12")
 
     quiet.label(project, quiet.batch(project, 5), truth)
-    project_id = projects.named(idle_server.services, name_of(project)).id
-    for _ in range(work.ATTEMPTS):
-        work.perform(idle_server.services, project_id, ("featurize", 0), fail)
+    project_id = catalog.named(idle_server.services, name_of(project)).id
+    for _ in range(dispatch.ATTEMPTS):
+        dispatch.perform(idle_server.services, project_id, ("featurize", 0), fail)
     expect(main).to_contain_text("5 of 40 items labeled")
     expect(main).to_contain_text("Computing features failed. ValueError: the disk said no")
     press(page, "Try again")

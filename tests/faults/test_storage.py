@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from annotate_server.errors import Unavailable
-from annotate_server.labeling import installation, projects
-from annotate_server.store import database
-from annotate_server.store import projects as stored_projects
+from annotate_server.labeling.operations import installation
+from annotate_server.labeling.projects import catalog
+from annotate_server.store.sql import database
+from annotate_server.store.sql import projects as stored_projects
 from tests.faults.team import Team
 from tests.running import missing
 
@@ -61,7 +62,7 @@ def test_a_writer_that_is_stuck_holds_up_no_other_for_ever(kind, own_server, req
     url = request.getfixturevalue("postgres").new_database() if kind == "postgresql" else None
     services = own_server(database_url=url).services
     installation.prepare(services)
-    project = projects.create(services, "held", ["a", "b"])
+    project = catalog.create(services, "held", ["a", "b"])
     with services.database.write() as stuck:
         stored_projects.get(stuck, project.id, lock=True)
         with pytest.raises(Unavailable), services.database.write() as connection:

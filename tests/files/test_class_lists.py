@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files.class_lists import from_cell, joined
 from annotate_server.files.reading import ReadOptions, open_table
+from annotate_server.files.table.class_lists import from_cell, joined
 
 
 @given(st.lists(st.text("abé'\"\\,1", min_size=1), max_size=4))

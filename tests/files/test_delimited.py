@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files import decoding
+from annotate_server.files.readers import decoding
 from annotate_server.files.reading import Record
 
 CLEAN = """id,text,price,label

@@ -8,7 +8,7 @@ import pytest
 
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
-from annotate_server.files.archives import open_upload
+from annotate_server.files.readers.archives import open_upload
 from annotate_server.files.reading import Record
 
 OBJECTS = [

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate_server.errors import TooLarge
-from annotate_server.files.comparing import comparable
-from annotate_server.files.writing import MEDIA_TYPES, Export, ExportedItem, write
+from annotate_server.files.table.comparing import comparable
+from annotate_server.files.writers.writing import MEDIA_TYPES, Export, ExportedItem, write
 from annotate_server.learning.columns import Column
 
 COLUMNS = [

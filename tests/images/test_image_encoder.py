@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from annotate_server.labeling import projects, shards, training, work
-from annotate_server.labeling.items import NewItem, add_items
+from annotate_server.labeling.items.adding import NewItem, add_items
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.training import fitting, shards
+from annotate_server.labeling.work import dispatch
 from annotate_server.learning import encoding, image_encoder
 from tests.images.drawing import CLASSES, items, png, url
 from tests.running import missing
@@ -22,13 +24,13 @@ def learned(server, count):
     """Does the work by hand, as a worker would whose settings name the default encoders."""
     services = replace(server.services, settings=server.settings.model_copy(update={"encoder": "default"}))
     path = server.admin.project(classes=CLASSES, model="auto")
-    project = projects.named(services, path.rpartition("/")[2])
+    project = catalog.named(services, path.rpartition("/")[2])
     add_items(
         services, project, [NewItem(**each, label=CLASSES[n % 2]) for n, each in enumerate(items(count))]
     )
-    for action in shards.featurize, shards.encode, shards.join_encoder, training.train:
-        work.perform(services, project.id, (action.__name__, 0), action)
-    assert projects.named(services, project.name).latest_version == 1
+    for action in shards.featurize, shards.encode, shards.join_encoder, fitting.train:
+        dispatch.perform(services, project.id, (action.__name__, 0), action)
+    assert catalog.named(services, project.name).latest_version == 1
     return path, server.admin.ok("GET", path)["learning"]
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from annotate_server.label_studio import sync
-from annotate_server.labeling import projects, ranking, shards, training, work
-from annotate_server.store import links
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.training import fitting, ranking, shards
+from annotate_server.labeling.work import dispatch
+from annotate_server.store.sql import links
 from tests.browser.chromium import browse, chromium  # noqa: F401
 from tests.label_studio import real
 from tests.label_studio.stand_in import StandIn
@@ -21,7 +23,7 @@ class Linked:
         self.admin, self.services, self.studio = server.admin, server.services, studio
         asked = {"url": f"{studio.url}/projects/7/data?tab=2", "token": studio.token, **options}
         self.name = self.admin.ok("POST", "/label-studio/links", **asked)["project"]
-        self.path, self.id = f"/projects/{self.name}", projects.named(self.services, self.name).id
+        self.path, self.id = f"/projects/{self.name}", catalog.named(self.services, self.name).id
         if not self.admin.ok("GET", self.path).get("multi_label"):
             self.admin.ok("PATCH", self.path, model="logistic", strategy="margin")
 
@@ -34,10 +36,10 @@ class Linked:
     def learn(self):
         for kind, action in (
             ("featurize", shards.featurize),
-            ("train", training.train),
+            ("train", fitting.train),
             ("rank", ranking.rank),
         ):
-            work.perform(self.services, self.id, (kind, 0), action)
+            dispatch.perform(self.services, self.id, (kind, 0), action)
 
     def labels(self):
         return {row["id"]: row["label"] for row in self.admin.export(self.path) if row["label"]}

@@ -11,7 +11,7 @@ from annotate_server.cli import main
 from annotate_server.errors import InvalidInput
 from annotate_server.label_studio import config as configs
 from annotate_server.label_studio.client import Client, split_address
-from annotate_server.store import items
+from annotate_server.store.sql import items
 from tests.label_studio.shapes import config, result
 from tests.running import texts
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotate_server.label_studio import callbacks, sync
-from annotate_server.store import classes, columns, items, labels
+from annotate_server.store.sql import classes, columns, items, labels
 from tests.label_studio.shapes import config, result
 from tests.running import texts, wait_for
 

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from annotate_server.label_studio import scores, sync
 from annotate_server.label_studio.client import Client
-from annotate_server.labeling import projects
+from annotate_server.labeling.projects import catalog
 from annotate_server.queue import ranking
-from annotate_server.store import items, links
+from annotate_server.store.sql import items, links
 from tests.label_studio.real import EMAIL, PASSWORD, TOKEN
 from tests.label_studio.shapes import config, result
 from tests.running import ANNOTATE, texts, wait_for
@@ -24,7 +24,7 @@ PATIENCE = 400
 class Link:
     def __init__(self, server, name):
         self.server, self.admin, self.path = server, server.admin, f"/projects/{name}"
-        self.project = projects.named(server.services, name)
+        self.project = catalog.named(server.services, name)
 
     @classmethod
     def make(cls, server, studio, theirs, **options):

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotate_server.label_studio import picks, sending, steering
-from annotate_server.labeling import evidence, scoring, work
-from annotate_server.store import answers, items, projects
+from annotate_server.labeling.training import evidence, scoring
+from annotate_server.labeling.work import dispatch
+from annotate_server.store.sql import answers, items, projects
 from tests.running import texts
 
 
@@ -137,7 +138,7 @@ def test_suggestions_go_along_but_never_for_a_random_pick(stand_in, steered):
     link.admin.ok("PATCH", link.path, suggestions=True)
     link.sync()
     link.learn()
-    work.perform(link.services, link.id, ("score", 0), scoring.score)
+    dispatch.perform(link.services, link.id, ("score", 0), scoring.score)
     link.sync()
     suggested = {each["task"]: each["result"] for each in stand_in.predictions if each["result"]}
     assert suggested

@@ -9,10 +9,11 @@ import zipfile
 import pytest
 from sqlalchemy import inspect
 
-from annotate_server.labeling import backups, deletion, projects, restoring
+from annotate_server.labeling.operations import backups, deletion, restoring
+from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
-from annotate_server.store import projects as stored_projects
+from annotate_server.store.sql import projects as stored_projects
 from tests import stored
 from tests.images.drawing import zipped
 
@@ -146,7 +147,7 @@ def test_a_project_that_is_deleted_meanwhile_is_left_out_whole(data, tmp_path):
         with services.database.read() as connection:
             found = stored_projects.named(connection, "stripes")
         if found:
-            deletion.delete(services, projects.named(services, "stripes"), "stripes")
+            deletion.delete(services, catalog.named(services, "stripes"), "stripes")
 
     outcome = backups.back_up(services, tmp_path / "b.zip", delete)
     assert (outcome.lost, outcome.manifest.tables["projects"].rows) == ([], 2)

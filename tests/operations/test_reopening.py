@@ -11,7 +11,7 @@ from threading import Event
 
 import pytest
 
-from annotate_server.store import mapped_file
+from annotate_server.store.disk import mapped_file
 from tests import stored
 from tests.running import ANNOTATE, Client, Server, texts, wait_for
 from tests.stored import record

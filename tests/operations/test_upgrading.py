@@ -11,8 +11,10 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
 from annotate_server.errors import Unavailable
-from annotate_server.labeling import installation, models, projects
+from annotate_server.labeling.operations import installation
+from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import model_files
 from annotate_server.settings import Settings
 from annotate_server.store import migrations
 from tests.running import free_port, texts
@@ -77,11 +79,11 @@ def test_a_model_of_another_release_stays_only_while_it_works(server):
         version = admin.settle(path)["learning"]["model_version"]
         admin.ok("PUT", f"{path}/models/pinned", version=version)
         admin.settle(path)
-        project = projects.named(services, path.rpartition("/")[2])
+        project = catalog.named(services, path.rpartition("/")[2])
         model = replace(services.folder(project).load("models", version), made_by="scikit-learn==0.1")
         if not works:
             vars(model.learned.predictor.model).clear()
         services.folder(project).save("models", version, model)
         with nullcontext() if works else pytest.raises(Unavailable):
-            assert models.load(services, project, version).made_by == "scikit-learn==0.1"
+            assert model_files.load(services, project, version).made_by == "scikit-learn==0.1"
         assert admin.ok("GET", f"{path}/models")["pinned"] == (version if works else None)

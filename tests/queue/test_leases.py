@@ -6,8 +6,11 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from annotate_server.labeling import batches, items, labels, people, projects
-from annotate_server.labeling.labels import Submission
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.annotating import batches, submitting
+from annotate_server.labeling.annotating.submitting import Submission
+from annotate_server.labeling.items import adding
+from annotate_server.labeling.projects import catalog
 from annotate_server.queue import ranking
 from annotate_server.queue.keys import Keys
 
@@ -22,14 +25,14 @@ def test_no_item_is_lost_or_served_twice(idle_server):
         @initialize(share=st.sampled_from([0, 0.2, 0.6, 1]))
         def start(self, share):
             self.name, self.size, self.holders, self.votes = secrets.token_hex(6), 0, {}, {}
-            projects.create(
+            catalog.create(
                 services, self.name, ["a", "b"], model="logistic", strategy="margin", random_share=share
             )
             self.add(12)
 
         @property
         def project(self):
-            return projects.named(services, self.name)
+            return catalog.named(services, self.name)
 
         @property
         def labeled(self):
@@ -37,8 +40,8 @@ def test_no_item_is_lost_or_served_twice(idle_server):
 
         @rule(count=st.integers(1, 3))
         def add(self, count):
-            items.add_items(
-                services, self.project, [items.NewItem(str(self.size + n), {"x": n}) for n in range(count)]
+            adding.add_items(
+                services, self.project, [adding.NewItem(str(self.size + n), {"x": n}) for n in range(count)]
             )
             self.size += count
 
@@ -60,7 +63,7 @@ def test_no_item_is_lost_or_served_twice(idle_server):
         @rule(user=USERS, position=POSITIONS, action=st.sampled_from(["label", "skip", "undo"]))
         def answer(self, user, position, action):
             sent = Submission(str(position), action, "a" if action == "label" else None)
-            labels.submit(services, self.project, team[user], [sent])
+            submitting.submit(services, self.project, team[user], [sent])
             before = self.votes.pop((user, position), None)
             undone = before and action == "undo"
             if action != "undo":
@@ -96,7 +99,7 @@ def test_a_small_batch_renews_every_lease(idle_server):
     admin, services = idle_server.admin, idle_server.services
     project = admin.project([{"id": str(n), "data": {"x": n}} for n in range(5)])
     admin.batch(project, 5)
-    expiries = Keys(projects.named(services, project.rpartition("/")[2]).uid).expiries
+    expiries = Keys(catalog.named(services, project.rpartition("/")[2]).uid).expiries
     before = max(map(float, services.redis.hvals(expiries)))
     assert len(admin.batch(project, 1)) == 1
     assert [float(each) > before for each in services.redis.hvals(expiries)] == [True] * 5

@@ -4,11 +4,13 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, text
 
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
-from annotate_server.labeling import batches, labels, people, projects
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.annotating import batches, submitting
+from annotate_server.labeling.projects import catalog
 from annotate_server.settings import Settings
-from annotate_server.store.database import Database
 from annotate_server.store.migrations import migrate
-from annotate_server.store.tables import metadata
+from annotate_server.store.sql.database import Database
+from annotate_server.store.sql.tables import metadata
 from tests.running import free_port, texts
 
 
@@ -71,12 +73,12 @@ def test_no_query_of_a_round_scans_or_counts(idle_server):
     event.listen(services.database.engine, "before_cursor_execute", note)
     try:
         user = people.bearer_of(services, idle_server.admin.token)
-        project = projects.find(services, name, user)
+        project = catalog.find(services, name, user)
         sent = [
-            labels.Submission(item.id, label="food", key=item.id)
+            submitting.Submission(item.id, label="food", key=item.id)
             for item in batches.take(services, project, user).items
         ]
-        labels.submit(services, project, user, sent)
+        submitting.submit(services, project, user, sent)
     finally:
         event.remove(services.database.engine, "before_cursor_execute", note)
     queries = [(sql, values) for sql, values in statements if sql.startswith(("SELECT", "UPDATE"))]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from annotate_server.store.folder import ProjectFolder
+from annotate_server.store.disk.folder import ProjectFolder
 
 VALUE = {
     "by": "a model",

@@ -10,11 +10,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from annotate_server.labeling.models import StoredModel
+from annotate_server.labeling.training.model_files import StoredModel
 from annotate_server.learning import cycle, registry
 from annotate_server.learning.columns import Column
 from annotate_server.learning.featurizing import featurize
-from annotate_server.store import mapped_file
+from annotate_server.store.disk import mapped_file
 from tests.running import WORDS
 from tests.stored.pinned import PLUGIN
 

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from annotate_server.labeling import checking, projects, shards, training, weighing, work
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.review import weighing, wrong_labels
+from annotate_server.labeling.training import fitting, shards
+from annotate_server.labeling.work import dispatch
 
 _ACTIONS = {
     "featurize": shards.featurize,
     "weigh": weighing.weigh,
-    "check": checking.check,
-    "train": training.train,
+    "check": wrong_labels.check,
+    "train": fitting.train,
 }
 
 
@@ -19,13 +22,13 @@ def voted(truth, accuracy, n_classes, random):
 
 
 def stored(server, project):
-    return projects.named(server.services, project.rpartition("/")[2])
+    return catalog.named(server.services, project.rpartition("/")[2])
 
 
 def run(server, project, *kinds):
     """Does in this process what a worker would. Returns whether the last kind of work was owed."""
     project_id = stored(server, project).id
-    return [work.perform(server.services, project_id, (kind, 0), _ACTIONS[kind]) for kind in kinds][-1]
+    return [dispatch.perform(server.services, project_id, (kind, 0), _ACTIONS[kind]) for kind in kinds][-1]
 
 
 def send(client, project, item, label=None, **fields):

@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from sqlalchemy import event
 
-from annotate_server.labeling import batches, items, labels, people, projects
-from annotate_server.labeling.labels import Submission
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.annotating import batches, submitting
+from annotate_server.labeling.annotating.submitting import Submission
+from annotate_server.labeling.items import adding
+from annotate_server.labeling.projects import catalog
 from annotate_server.learning import audit
 from annotate_server.queue import ranking
 from tests.running import texts, wait_for
@@ -123,7 +126,7 @@ def test_a_batch_costs_the_same_however_many_items_wait_for_someone_else(idle_se
         new, truth = texts(size + 300)
         project = admin.project(new, overlap=2)
         done = [Submission(item["id"], label=truth[item["id"]]) for item in new[:size]]
-        labels.submit(services, stored(idle_server, project), user, done)
+        submitting.submit(services, stored(idle_server, project), user, done)
         batches.take(services, stored(idle_server, project), user)
 
         def count(connection, *_, size=size):
@@ -131,7 +134,9 @@ def test_a_batch_costs_the_same_however_many_items_wait_for_someone_else(idle_se
 
         event.listen(services.database.engine, "checkout", count)
         served = batches.take(services, stored(idle_server, project), user, 20).items
-        labels.submit(services, stored(idle_server, project), user, [Submission(served[0].id, label="food")])
+        submitting.submit(
+            services, stored(idle_server, project), user, [Submission(served[0].id, label="food")]
+        )
         event.remove(services.database.engine, "checkout", count)
         services.database.disconnect()
     assert 0 < steps[2000] < 1.5 * steps[200]
@@ -145,14 +150,14 @@ def test_no_mix_of_actions_serves_an_item_too_often_or_too_seldom(idle_server):
         @initialize(overlap=st.integers(2, 3))
         def start(self, overlap):
             self.name, self.overlap, self.holders, self.votes = secrets.token_hex(6), overlap, {}, {}
-            projects.create(
+            catalog.create(
                 services, self.name, ["a", "b"], model="logistic", strategy="margin", overlap=overlap
             )
-            items.add_items(services, self.project, [items.NewItem(str(n), {"x": n}) for n in range(8)])
+            adding.add_items(services, self.project, [adding.NewItem(str(n), {"x": n}) for n in range(8)])
 
         @property
         def project(self):
-            return projects.named(services, self.name)
+            return catalog.named(services, self.name)
 
         def wants(self, position):
             return sum(self.votes.get((user, position)) == "label" for user in range(3)) < self.overlap
@@ -170,7 +175,7 @@ def test_no_mix_of_actions_serves_an_item_too_often_or_too_seldom(idle_server):
         @rule(user=USERS, position=POSITIONS, action=st.sampled_from(["label", "label", "skip", "undo"]))
         def answer(self, user, position, action):
             sent = Submission(str(position), action, "ab"[user % 2] if action == "label" else None)
-            labels.submit(services, self.project, team[user], [sent])
+            submitting.submit(services, self.project, team[user], [sent])
             before = self.votes.pop((user, position), None)
             if action != "undo":
                 self.votes[user, position] = before if before == "label" else action

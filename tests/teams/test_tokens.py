@@ -4,11 +4,11 @@ import httpx
 import pytest
 from click.testing import CliRunner
 
-from annotate_server.api import guesses
+from annotate_server.api import sign_in_limit
 from annotate_server.api.app import create_app
 from annotate_server.cli import main
-from annotate_server.labeling import people
-from annotate_server.store import users
+from annotate_server.labeling.accounts import people
+from annotate_server.store.sql import users
 from tests.running import Client
 
 pytestmark = pytest.mark.teams
@@ -101,5 +101,5 @@ def test_failed_sign_ins_are_limited_without_locking_anyone_out(idle_server, adm
         200
     ] * 4
     assert (bear(short, "stranger").status_code, bear("wrong", "elsewhere").status_code) == (429, 401)
-    monkeypatch.setattr(guesses, "SECONDS", 0)
+    monkeypatch.setattr(sign_in_limit, "SECONDS", 0)
     assert bear(short, "stranger").status_code == 200

@@ -3,19 +3,22 @@
 import pytest
 
 from annotate_server.errors import Unavailable
-from annotate_server.labeling import drift, installation, projects, ranking, scoring, shards, training, work
-from annotate_server.labeling.plan import Plan
+from annotate_server.labeling.operations import installation
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.training import comparing, fitting, ranking, scoring, shards
+from annotate_server.labeling.work import dispatch
+from annotate_server.labeling.work.plan import Plan
 from annotate_server.queue import jobs
-from annotate_server.store import projects as stored_projects
+from annotate_server.store.sql import projects as stored_projects
 from tests.running import texts
 
 ITEMS, TRUTH = texts(60)
 IDS = list(TRUTH)
 ACTIONS = {
-    "compare": drift.compare,
+    "compare": comparing.compare,
     "join_encoder": shards.join_encoder,
     "featurize": shards.featurize,
-    "train": training.train,
+    "train": fitting.train,
     "score": scoring.score,
     "rank": ranking.rank,
 }
@@ -25,7 +28,7 @@ class Bench:
     def __init__(self, server):
         self.admin, self.services = server.admin, server.services
         self.path = self.admin.project(ITEMS)
-        self.id = projects.named(self.services, self.path.rpartition("/")[2]).id
+        self.id = catalog.named(self.services, self.path.rpartition("/")[2]).id
 
     def label(self, ids):
         self.admin.label(self.path, ids, TRUTH)
@@ -35,7 +38,7 @@ class Bench:
             return [kind for kind, _ in Plan.load(connection, self.id).owed]
 
     def run(self, kind, action=None):
-        return work.perform(self.services, self.id, (kind, 0), action or ACTIONS[kind])
+        return dispatch.perform(self.services, self.id, (kind, 0), action or ACTIONS[kind])
 
     def finish(self):
         while owed := self.owed():
@@ -78,15 +81,15 @@ def test_the_end_of_a_batch_asks_for_one_retrain_at_once(bench):
 def test_a_lost_job_is_asked_for_again(bench, monkeypatch):
     bench.label(IDS[10:20])
     bench.services.redis.flushall()
-    monkeypatch.setattr(work, "PAUSE_SECONDS", 0)
-    work.reconcile(bench.services)
-    work.reconcile(bench.services)
+    monkeypatch.setattr(dispatch, "PAUSE_SECONDS", 0)
+    dispatch.reconcile(bench.services)
+    dispatch.reconcile(bench.services)
     assert (bench.waiting("train"), bench.waiting("rank")) == (1, 1)
 
 
 def test_labels_during_a_retrain_cause_exactly_one_more(bench):
     def interrupted(services, plan, part):
-        reached = training.train(services, plan, part)
+        reached = fitting.train(services, plan, part)
         for start in (20, 25, 30):
             bench.label(IDS[start : start + 5])
             assert not bench.run("train")
@@ -100,7 +103,7 @@ def test_labels_during_a_retrain_cause_exactly_one_more(bench):
 
 def test_a_failed_fit_keeps_the_last_model_and_shows_its_cause(bench):
     bench.label(IDS[10:20])
-    for _ in range(work.ATTEMPTS):
+    for _ in range(dispatch.ATTEMPTS):
         assert "train" in bench.owed()
         assert not bench.run("train", failing(ValueError("singular matrix")))
     learning = bench.learning()
@@ -117,7 +120,7 @@ def test_a_failed_fit_keeps_the_last_model_and_shows_its_cause(bench):
 @pytest.mark.parametrize("outage", [OSError(28, "No space left on device"), Unavailable("Redis is down")])
 def test_an_outage_uses_up_no_attempts(bench, outage):
     bench.label(IDS[10:20])
-    for _ in range(work.ATTEMPTS + 1):
+    for _ in range(dispatch.ATTEMPTS + 1):
         assert not bench.run("train", failing(outage))
     assert str(outage) in bench.learning()["error"]
     assert bench.finish()["labels_used"] == 20
@@ -125,7 +128,7 @@ def test_an_outage_uses_up_no_attempts(bench, outage):
 
 def test_work_that_kills_its_worker_is_given_up(bench):
     bench.label(IDS[10:20])
-    for _ in range(work.ATTEMPTS):
+    for _ in range(dispatch.ATTEMPTS):
         with pytest.raises(SystemExit):
             bench.run("train", failing(SystemExit()))
     assert not bench.run("train")
@@ -147,7 +150,7 @@ def test_new_items_dont_redo_old_ones(bench, monkeypatch):
 
 def test_stopping_the_server_is_no_failure_of_the_work(bench):
     bench.label(IDS[10:20])
-    for _ in range(work.ATTEMPTS + 1):
+    for _ in range(dispatch.ATTEMPTS + 1):
         with pytest.raises(SystemExit):
             bench.run("train", failing(SystemExit()))
         installation.prepare(bench.services)
@@ -158,13 +161,13 @@ def test_an_abandoned_import_doesnt_keep_annotators_waiting(bench):
     started = bench.admin.post(f"{bench.path}/imports", files={"file": ("more.csv", b"text\nhello")}).json()
     bench.label(IDS)
     assert bench.admin.ok("POST", f"{bench.path}/batches")["status"] == "waiting"
-    for _ in range(work.ATTEMPTS):
-        work.perform(bench.services, bench.id, ("ingest", started["id"]), failing(KeyError("bug")))
+    for _ in range(dispatch.ATTEMPTS):
+        dispatch.perform(bench.services, bench.id, ("ingest", started["id"]), failing(KeyError("bug")))
     assert bench.admin.ok("POST", f"{bench.path}/batches")["status"] == "finished"
 
 
 def test_labels_can_be_exported_when_the_model_cant_predict(bench):
-    folder = bench.services.folder(projects.named(bench.services, bench.path.rpartition("/")[2]))
+    folder = bench.services.folder(catalog.named(bench.services, bench.path.rpartition("/")[2]))
     for shelf, number in (("scores", 0), ("models", 1)):
         folder.file(shelf, number).unlink()
     rows = bench.admin.get(f"{bench.path}/export?predictions=false").text.splitlines()
@@ -177,7 +180,7 @@ def test_when_encoding_fails_for_good_the_model_goes_back_to_ngrams(bench):
         stored_projects.change(
             connection, stored_projects.get(connection, bench.id), encoder="x", encoder_joined=True
         )
-    for _ in range(work.ATTEMPTS):
+    for _ in range(dispatch.ATTEMPTS):
         bench.run("encode", failing(RuntimeError("out of memory")))
     bench.admin.ok("POST", f"{bench.path}/items", items=texts(5, start=60)[0])
     assert bench.finish()["encoder"]["state"] == "unavailable"

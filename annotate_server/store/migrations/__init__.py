@@ -14,7 +14,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import MetaData, NullPool, Table, create_engine, exc, func, select
 
 from annotate_server.errors import Conflict, Unavailable
-from annotate_server.store.database import Connection, Database
+from annotate_server.store.sql.database import Connection, Database
 
 _ADVISORY_LOCK = 0x616E6E6F
 _SCRIPTS = Path(__file__).parent

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from annotate_server.store.tables import metadata
+from annotate_server.store.sql.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True

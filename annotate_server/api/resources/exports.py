@@ -1,0 +1,43 @@
+"""Exporting a project."""
+
+from typing import Any
+from urllib.parse import quote
+
+from flask import Response
+from marshmallow import Schema, fields, validate
+
+from annotate_server.api.blueprint import Blueprint, services
+from annotate_server.api.resources.decisions import WANTED_ACCURACY
+from annotate_server.files.writers.writing import FORMATS
+from annotate_server.labeling.outputs import exports
+from annotate_server.store.sql.projects import Project
+
+blueprint = Blueprint("exports", "Labels and predictions")
+
+
+class ExportOptions(Schema):
+    format = fields.String(load_default="jsonl", validate=validate.OneOf(FORMATS))
+    history = fields.Boolean(metadata={"description": "Add every label, skip, flag and undo of each item."})
+    predictions = fields.Boolean(metadata={"description": "False leaves them out, and needs no model."})
+    min_confidence = fields.Float(
+        validate=validate.Range(0, 1),
+        metadata={"description": "An item without a label gets no prediction under this confidence."},
+    )
+    accuracy = fields.Float(
+        validate=WANTED_ACCURACY,
+        metadata={"description": "Predict only where the audit sample vouches for this accuracy."},
+    )
+
+
+@blueprint.get("/projects/<project>/export")
+@blueprint.arguments(ExportOptions, location="query")
+@blueprint.response(200, description="A file with one row per item")
+def export(query: dict[str, Any], project: Project) -> Response:
+    """Every item with its label and prediction"""
+    options = exports.ExportOptions(**query)
+    name = quote(f"{project.name}.{options.format}" + ".json" * (options.format == "label-studio"))
+    return Response(
+        exports.export(services(), project, options),
+        content_type=FORMATS[options.format],
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
+    )

@@ -1,0 +1,155 @@
+"""Projects."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from annotate_server.api import access
+from annotate_server.api.blueprint import Blueprint, services
+from annotate_server.api.fields import Text, whole
+from annotate_server.labeling.annotating import batches
+from annotate_server.labeling.operations import deletion
+from annotate_server.labeling.projects import catalog, status
+from annotate_server.labeling.projects.status import Status
+from annotate_server.learning.estimates.measures import MEASURES
+from annotate_server.store.sql.projects import Project as StoredProject
+
+blueprint = Blueprint("projects", "Projects, their settings and their progress")
+
+
+class Target(Schema):
+    measure = fields.String(required=True, validate=validate.OneOf(MEASURES))
+    value = fields.Float(
+        required=True, validate=validate.Range(0, 1, min_inclusive=False, max_inclusive=False)
+    )
+
+
+class ProjectSettings(Schema):
+    strategy = Text()
+    model = Text()
+    random_share = fields.Float(validate=validate.Range(0, 1))
+    batch_size = whole(1, batches.LARGEST)
+    lease_seconds = fields.Float(validate=validate.Range(0.1, 7 * 24 * 3600))
+    guidelines = Text(100_000, 0)
+    suggestions = fields.Boolean()
+    measure = fields.String(allow_none=True, validate=validate.OneOf(MEASURES))
+    positive_class = Text(allow_none=True)
+    target = fields.Nested(Target, allow_none=True)
+    members = fields.List(Text(), validate=validate.Length(max=10_000))
+    overlap = whole(1, 100)
+    overlap_share = fields.Float(validate=validate.Range(0, 1))
+    overlap_audit_only = fields.Boolean()
+    gold_share = fields.Float(validate=validate.Range(0, 0.5))
+
+
+class NewProject(ProjectSettings):
+    name = Text(required=True)
+    classes = fields.List(Text(), required=True)
+    seed = whole(0, 2**32 - 1)
+    multi_label = fields.Boolean(
+        metadata={"description": "An item may have several classes, or none. Fixed, and only shown if true."}
+    )
+
+
+class ProjectChange(ProjectSettings):
+    archived = fields.Boolean()
+
+
+class Confirmation(Schema):
+    confirm = Text(load_default="", metadata={"description": "The project's name."})
+
+
+class Counts(Schema):
+    items = fields.Integer(attribute="pool_count")
+    labeled = fields.Integer(attribute="labeled_count")
+
+
+class Encoder(Schema):
+    state = fields.String(validate=validate.OneOf(["off", "encoding", "ready", "unavailable"]))
+    encoded = fields.Integer()
+    message = fields.String(allow_none=True)
+
+
+class Learning(Schema):
+    model_version = fields.Integer(
+        allow_none=True, metadata={"description": "The version that ranked the queue."}
+    )
+    labels_used = fields.Integer()
+    busy = fields.Boolean()
+    error = fields.String(allow_none=True)
+    featurized = fields.Integer()
+    encoder = fields.Nested(Encoder)
+
+
+class Project(NewProject, ProjectChange):
+    task = fields.String()
+    class_descriptions = fields.Dict(fields.String(), fields.String())
+    counts = fields.Nested(Counts)
+    learning = fields.Nested(Learning)
+
+
+class Projects(Schema):
+    projects = fields.List(fields.Nested(Project))
+
+
+@blueprint.post("/projects")
+@blueprint.arguments(NewProject)
+@blueprint.response(201, Project)
+def create(body: dict[str, Any]) -> dict[str, Any]:
+    """Make a project"""
+    return described(catalog.create(services(), body.pop("name"), body.pop("classes"), **body))
+
+
+@blueprint.get("/projects")
+@access.open_to("annotator")
+@blueprint.response(200, Projects)
+def every() -> dict[str, Any]:
+    """The projects that the caller can open"""
+    return {"projects": [described(project) for project in catalog.visible_to(services(), access.caller())]}
+
+
+@blueprint.get("/projects/<project>")
+@access.open_to("annotator")
+@blueprint.response(200, Project)
+def read(project: StoredProject) -> dict[str, Any]:
+    """A project's settings, counts and state of learning"""
+    return described(project)
+
+
+@blueprint.patch("/projects/<project>")
+@blueprint.arguments(ProjectChange)
+@blueprint.response(200, Project)
+def change(body: dict[str, Any], project: StoredProject) -> dict[str, Any]:
+    """Change a project's settings"""
+    return described(catalog.change(services(), project, **body))
+
+
+@blueprint.delete("/projects/<project>")
+@blueprint.arguments(Confirmation, location="query")
+@blueprint.response(204)
+def delete(query: dict[str, Any], project: StoredProject) -> None:
+    """Delete a project with all its items, labels and models"""
+    deletion.delete(services(), project, query["confirm"])
+
+
+def described(project: StoredProject) -> dict[str, Any]:
+    now: Status = status.of(services(), project)
+    positive = now.project.positive_class_id
+    answer = {
+        **vars(now.project),
+        "classes": [each.name for each in now.classes.live],
+        "class_descriptions": {each.name: each.description for each in now.classes.live if each.description},
+        "positive_class": now.classes.current(positive).name if positive else None,
+        "task": "multi_label" if project.multi_label else "single",
+        "members": now.members,
+        "counts": now.project,
+        "learning": now.learning,
+    }
+    if not project.multi_label:
+        del answer["multi_label"]
+    if access.caller().role != "admin":
+        # These would tell which items are gold, or in the audit sample.
+        for hidden in ("seed", "overlap_audit_only", "overlap_share", "gold_share"):
+            del answer[hidden]
+        answer["counts"], answer["learning"] = status.blurred(now)
+    return answer

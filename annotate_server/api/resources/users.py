@@ -1,0 +1,88 @@
+"""Users."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from annotate_server.api import access
+from annotate_server.api.blueprint import Blueprint, services
+from annotate_server.api.fields import LARGEST_ID, Text, Time
+from annotate_server.labeling.accounts import people
+
+blueprint = Blueprint("users", "Admins, reviewers and annotators")
+_USER = f"/users/<int(max={LARGEST_ID}):user_id>"
+
+
+class NewUser(Schema):
+    id = fields.Integer(dump_only=True)
+    name = Text(required=True)
+    role = fields.String(required=True, validate=validate.OneOf(people.ROLES))
+    token = fields.String(dump_only=True, metadata={"description": "Shown only this once."})
+
+
+class User(Schema):
+    id = fields.Integer()
+    name = fields.String()
+    role = fields.String()
+    active = fields.Boolean()
+    created_at = Time()
+
+
+class UserChange(Schema):
+    role = fields.String(required=True, validate=validate.OneOf(people.ROLES))
+
+
+class Users(Schema):
+    users = fields.List(fields.Nested(User))
+
+
+class Invitation(Schema):
+    token = fields.String(
+        metadata={"description": "The link is the server's address plus `/#token=` and this."}
+    )
+    expires_at = Time()
+
+
+@blueprint.post("/users")
+@blueprint.arguments(NewUser)
+@blueprint.response(201, NewUser)
+def create(body: dict[str, Any]) -> dict[str, Any]:
+    """Add a user"""
+    user, token = people.create(services(), body["name"], body["role"])
+    return {**vars(user), "token": token}
+
+
+@blueprint.get("/users")
+@blueprint.response(200, Users)
+def every() -> dict[str, Any]:
+    """The users"""
+    return {"users": people.every(services())}
+
+
+@blueprint.patch(_USER)
+@blueprint.arguments(UserChange)
+@blueprint.response(204)
+def change(body: dict[str, Any], user_id: int) -> None:
+    """Give a user another role"""
+    people.set_role(services(), access.caller(), user_id, body["role"])
+
+
+@blueprint.post(f"{_USER}/invitations")
+@blueprint.response(201, Invitation)
+def invite(user_id: int) -> dict[str, Any]:
+    """Make a sign-in link
+
+    It lasts a week, replaces the user's earlier link, and lets a revoked user back in.
+    """
+    token, expiry = people.invite(services(), user_id)
+    return {"token": token, "expires_at": expiry}
+
+
+@blueprint.delete(f"{_USER}/access")
+@blueprint.response(204)
+def revoke(user_id: int) -> None:
+    """End a user's tokens, links and sessions
+
+    Their labels stay.
+    """
+    people.revoke(services(), access.caller(), user_id)

@@ -1,0 +1,1 @@
+"""From raw rows to a table: its header, ids, numbers and cells."""

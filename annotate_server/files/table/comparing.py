@@ -1,0 +1,23 @@
+"""When two cells hold the same value, whichever formats they have been through."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from decimal import Decimal
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files.table.numbers import EXACT
+from annotate_server.learning.columns import Value
+from annotate_server.learning.image_cells import content_of, is_inline, reference
+from annotate_server.learning.vectors import as_vector
+
+
+def comparable(value: Value) -> Decimal | str | None:
+    """41 is "41", "" is empty, and an image is its reference."""
+    if is_inline(value):
+        with suppress(InvalidInput):
+            return reference(content_of(value))
+    if vector := as_vector(value):
+        return str([float(number) for number in vector])
+    text = "" if value is None else re.sub("\r\n?", "\n", unicodedata.normalize("NFC", str(value))).strip()
+    return Decimal(text) if EXACT.fullmatch(text) else text or None

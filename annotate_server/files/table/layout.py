@@ -1,0 +1,103 @@
+"""What a file's cells stand for: the id, label and data columns, a label's spellings, a row of totals."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from annotate_server.errors import InvalidInput
+from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
+from annotate_server.files.table.formulas import unguarded
+from annotate_server.files.table.numbers import plain_number
+from annotate_server.files.table.spool import Spool
+from annotate_server.learning.columns import Value, as_number
+from annotate_server.learning.names import fold
+
+EXPORT_COLUMNS = ("label", "prediction", "confidence", "origin")
+_ORIGINAL = " (original)"
+_RESERVED = re.compile(rf"(id|history|{'|'.join(EXPORT_COLUMNS)})({re.escape(_ORIGINAL)})*")
+_TOTAL = re.compile(r"((grand )?totals?|totaal|totale|sum|summe|somme|gesamt|итого|合计|合計|합계) ?:?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Positions in a row."""
+
+    id: int | None
+    label: int | None
+    data: dict[str, int]
+    exported: bool  # the file is one of our own exports
+
+
+def exported_name(name: str) -> str:
+    """A data column's name beside an export's own columns. No two names get the same, so it can be undone."""
+    return name + _ORIGINAL * bool(_RESERVED.fullmatch(fold(name)))
+
+
+def find_layout(names: list[str], exported: bool, options: ReadOptions, report: ReadReport) -> Layout:
+    positions = {fold(name): position for position, name in enumerate(names)}
+
+    def named(name: str, option: str) -> int:
+        if fold(name) not in positions:
+            raise InvalidInput(f"The file has no column {name!r} ({option}). It has {listed(names)}.")
+        return positions[fold(name)]
+
+    def role(name: str | None, usual: str) -> int | None:
+        if name is None:
+            return None if positions.get(usual) in left_out else positions.get(usual)
+        return named(name, f"{usual}_column") if name.strip() else None
+
+    left_out = {named(name, "skip_columns") for name in options.skip_columns}
+    id_, label = role(options.id_column, "id"), role(options.label_column, "label")
+    if id_ is not None and id_ == label:
+        raise InvalidInput(f"The column {names[id_]!r} can't be both the id and the label.")
+    start = len(names) - len(EXPORT_COLUMNS) - (names[-1] == "history")
+    if names[0] == "id" and tuple(names[start:][: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS:
+        exported = True
+        left_out.update(range(start + 1, len(names)))
+    if exported:
+        report.note("The file is an export, so its predictions were left out.")
+    report.id_column = None if id_ is None else names[id_]
+    report.label_column = None if label is None else names[label]
+    data = {name: at for at, name in enumerate(names) if at not in left_out and at not in (id_, label)}
+    if exported:
+        data = {_original_name(name, report.format): at for name, at in data.items()}
+    return Layout(id_, label, data, exported)
+
+
+def _original_name(name: str, format: str) -> str:
+    if _RESERVED.fullmatch(fold(name)):
+        return name.removesuffix(_ORIGINAL)
+    return str(unguarded(name)) if format == "csv" else name
+
+
+def usual_spellings(labels: Counter[str], report: ReadReport) -> dict[str, str]:
+    """Each spelling of a label, mapped to the most frequent one."""
+    usual: dict[str, str] = {}
+    spellings = {label: usual.setdefault(fold(label), label) for label, _ in labels.most_common()}
+    if others := [label for label in spellings if spellings[label] != label]:
+        report.note(f"Labels match whatever their case and spaces, so these were merged: {listed(others)}.")
+    return spellings
+
+
+def total_row(spool: Spool) -> int | None:
+    """The last row's number, if it calls itself a total and one of its numbers is its column's sum."""
+    last, cells = spool.last
+    first = next((cell for cell in cells if cell is not None), None)
+    if spool.size < 3 or not _TOTAL.fullmatch(fold(as_text(first))):
+        return None
+    for decimal in "point", "comma":
+        rest = {at: total for at, cell in enumerate(cells) if (total := _amount(cell, decimal))}
+        totals = dict(rest)
+        for number, row in spool:
+            if number != last:
+                for at in rest:
+                    rest[at] -= _amount(row[at], decimal)
+        if any(abs(rest[at]) <= 1e-3 * abs(total) for at, total in totals.items()):
+            return last
+    return None
+
+
+def _amount(cell: Value, decimal: str) -> float:
+    number = as_number(plain_number(cell, decimal))
+    return 0.0 if math.isnan(number) else number

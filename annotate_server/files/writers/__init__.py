@@ -1,0 +1,1 @@
+"""Exports, in each format."""

@@ -1,0 +1,144 @@
+"""Users, and the tokens by which they are known. Only a token's digest is stored."""
+
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import Any, get_args
+
+from annotate_server.errors import Conflict, NotAllowed, NotFound, NotSignedIn
+from annotate_server.labeling.services import Services
+from annotate_server.store.sql import users
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.users import TokenKind, User
+
+ROLES = ("annotator", "reviewer", "admin")
+FIRST_ADMIN = "admin"
+IMPORTER = "import"
+"""The user whom labels from files belong to. It has no token."""
+LINK_SECONDS = 24 * 3600
+INVITATION_SECONDS = 7 * 24 * 3600
+SESSION_SECONDS = 14 * 24 * 3600
+
+
+def set_up(services: Services) -> str | None:
+    """Make the built-in users and apply the configured admin token. Returns a token if one had to be made."""
+    with services.database.write() as connection:
+        if not users.named(connection, IMPORTER):
+            users.add(connection, IMPORTER, "source")
+        admin = users.named(connection, FIRST_ADMIN) or users.add(connection, FIRST_ADMIN, "admin")
+        users.remove_tokens(connection, admin, "configured")
+        if token := services.settings.admin_token:
+            if not users.token_owner(connection, digest(token), ["api"]):
+                users.add_token(connection, admin, "configured", digest(token), None)
+        elif not users.has_token(connection, admin, "api"):
+            return issue(connection, admin, "api")
+    return None
+
+
+def create(services: Services, name: str, role: str) -> tuple[User, str]:
+    with services.database.write() as connection:
+        if users.named(connection, name):
+            raise Conflict(f'There is already a user named "{name}".')
+        user = users.add(connection, name, role)
+        return user, issue(connection, user, "api")
+
+
+def every(services: Services) -> Sequence[Mapping[Any, Any]]:
+    with services.database.read() as connection:
+        return users.listing(connection, ROLES)
+
+
+def invite(services: Services, user_id: int) -> tuple[str, float]:
+    """A token for a sign-in link, and when it expires. It replaces the user's earlier link."""
+    with services.database.write() as connection:
+        user = person(connection, user_id)
+        users.remove_tokens(connection, user, "link")
+        return issue(connection, user, "link", INVITATION_SECONDS), time.time() + INVITATION_SECONDS
+
+
+def revoke(services: Services, admin: User, user_id: int) -> None:
+    """End every token, link and session of a user. Their labels stay."""
+    if user_id == admin.id:
+        raise Conflict("You can't revoke your own access. Ask another admin.")
+    with services.database.write() as connection:
+        users.remove_tokens(connection, person(connection, user_id), *get_args(TokenKind))
+
+
+def set_role(services: Services, admin: User, user_id: int, role: str) -> None:
+    with services.database.write() as connection:
+        user = person(connection, user_id)
+        if role != "admin" and user.name in (admin.name, FIRST_ADMIN):
+            raise Conflict(f'Neither you nor the user "{FIRST_ADMIN}" can stop being an admin this way.')
+        users.set_role(connection, user, role)
+
+
+def built_in(connection: Connection, name: str) -> User:
+    user = users.named(connection, name)
+    assert user, "set_up makes the built-in users"
+    return user
+
+
+def issue(connection: Connection, user: User, kind: TokenKind, seconds: float | None = None) -> str:
+    token = secrets.token_urlsafe(32)
+    users.add_token(connection, user, kind, digest(token), seconds)
+    return token
+
+
+def admin_link_token(services: Services) -> str:
+    """A token that only signs the first admin in to the pages. It replaces the one before."""
+    with services.database.write() as connection:
+        admin = built_in(connection, FIRST_ADMIN)
+        users.remove_tokens(connection, admin, "link")
+        return issue(connection, admin, "link", LINK_SECONDS)
+
+
+def bearer_of(services: Services, token: str) -> User:
+    return _owner(services, token, ("api", "configured"), "The token is not valid.")
+
+
+def in_session(services: Services, session: str) -> User:
+    return _owner(services, session, ("session",), "The session has ended. Sign in again.")
+
+
+def sign_in(services: Services, token: str) -> tuple[User, str]:
+    """Trade a token, or the one in a sign-in link, for a session."""
+    user = _owner(
+        services, token, ("api", "configured", "link"), "The token or link is not valid, or has expired."
+    )
+    with services.database.write() as connection:
+        session = issue(connection, user, "session", SESSION_SECONDS)
+        # Else whoever took a token could outlast its revocation in a browser.
+        if not users.set_parent(connection, digest(session), digest(token)):
+            raise NotSignedIn("The token or link has just been revoked.")
+    return user, session
+
+
+def sign_out(services: Services, session: str) -> None:
+    with services.database.write() as connection:
+        users.remove_token(connection, digest(session))
+
+
+def require_role(user: User, role: str) -> None:
+    if ROLES.index(user.role) < ROLES.index(role):
+        raise NotAllowed(f'This needs the role "{role}", and {user.name} has the role "{user.role}".')
+
+
+def person(connection: Connection, user_id: int) -> User:
+    user = users.get(connection, user_id)
+    if user is None or user.role not in ROLES:
+        raise NotFound(f"There is no user {user_id}.")
+    return user
+
+
+def _owner(services: Services, token: str, kinds: tuple[TokenKind, ...], refusal: str) -> User:
+    with services.database.read() as connection:
+        user = users.token_owner(connection, digest(token), kinds)
+    if user is None:
+        raise NotSignedIn(refusal)
+    return user
+
+
+def digest(token: str) -> str:
+    # Tokens are long and random, so a slow hash would add nothing but time to every request.
+    return sha256(token.encode()).hexdigest()

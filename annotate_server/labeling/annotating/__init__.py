@@ -1,0 +1,1 @@
+"""Serving batches and taking labels. Nothing here waits for learning."""

@@ -1,0 +1,93 @@
+"""Serving the next items. This reads the queue as it stands, and never waits for learning."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from annotate_server.errors import Conflict
+from annotate_server.labeling.annotating import overlap, suggestions
+from annotate_server.labeling.annotating.suggestions import Suggestion
+from annotate_server.labeling.services import Services
+from annotate_server.queue.leases import Demand, Grant, Leases, Shortage, Supply
+from annotate_server.store.sql import answers, imports, items, projects
+from annotate_server.store.sql.items import Item
+from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.users import User
+
+LARGEST = 1000
+_SPARE = 100  # items supplied beyond the need, so that most batches are served from Redis alone
+
+
+@dataclass(frozen=True)
+class Batch:
+    items: list[Item]
+    suggestions: dict[int, Suggestion]
+    status: Literal["ok", "waiting", "finished"]
+
+
+def take(services: Services, project: Project, user: User, size: int | None = None) -> Batch:
+    if project.archived:
+        raise Conflict(f'The project "{project.name}" is archived.')
+    leases, ordered = services.leases(project, user), 0
+    demand = Demand(
+        size or project.batch_size, project.random_share, project.ordered_random, project.item_count
+    )
+    while True:
+        grant = _lease(
+            services, project, user, leases, replace(demand, ordered_random=demand.ordered_random - ordered)
+        )
+        ordered += grant.ordered
+        # Redis may be behind: a ranking can be older than a label. So SQL has the last word on every item.
+        with services.database.read() as connection:
+            unanswered = items.unanswered(connection, project.id, user.id, list(grant.leases))
+            answered = items.at(connection, project.id, [at for at in grant.leases if at not in unanswered])
+            labeled = [at for at, item in (unanswered | answered).items() if not item.is_open]
+            again = answers.served_again(connection, project.id, labeled)
+        closed = [at for at in labeled if at not in again]
+        unknown = [at for at in grant.leases if at not in unanswered and at not in answered]
+        if not (closed or answered or unknown):
+            break
+        passed = [at for at, item in answered.items() if item.is_open]
+        leases.release(closed + unknown, passed, {}, again & answered.keys())
+    if ordered:
+        _count_down(services, project, ordered)
+    if grant.leases:
+        served = [unanswered[at] for at in grant.leases]
+        unlabeled = [item for item in served if item.is_open]
+        return Batch(served, suggestions.for_items(services, project, unlabeled, grant.leases), "ok")
+    with services.database.read() as connection:
+        more_to_come = not project.item_count or imports.running(connection, project.id)
+    # Someone may have handed an item on since the supply was read.
+    waiting = (
+        grant.others_hold_some or more_to_come or overlap.supply(services, project, user, False, 1).items
+    )
+    return Batch([], {}, "waiting" if waiting else "finished")
+
+
+def _lease(services: Services, project: Project, user: User, leases: Leases, demand: Demand) -> Grant:
+    """Lease, supplying from SQL whichever list runs short. An index gives each supply, so none is a scan."""
+    limits = {"random": 0, "unranked": 0, "again": 0}
+    again, gold = (
+        overlap.supply(services, project, user, each, demand.size + _SPARE) for each in (False, True)
+    )
+    demand = replace(demand, again=again, gold=gold, gold_share=project.gold_share)
+    while isinstance(reply := leases.take(demand), Shortage):
+        limit = limits[reply.short] = max(reply.length, limits[reply.short]) + demand.size + _SPARE
+        if reply.short == "again":
+            demand = replace(demand, again=overlap.supply(services, project, user, False, limit))
+            continue
+        with services.database.read() as connection:
+            if reply.short == "random":
+                # With nothing held back, random picks come from the whole pool.
+                found = items.lowest_open(connection, project.id, user.id, project.reserve or 1.0, limit)
+                demand = replace(demand, random=Supply(found, len(found) < limit))
+            else:
+                found = items.highest_open(connection, project.id, user.id, project.reserve, limit)
+                highest_first = {position: -key for position, key in found.items()}
+                demand = replace(demand, unranked=Supply(highest_first, len(found) < limit))
+    return reply
+
+
+def _count_down(services: Services, project: Project, served: int) -> None:
+    with services.database.write() as connection:
+        project = projects.get(connection, project.id, lock=True)
+        projects.change(connection, project, ordered_random=max(0, project.ordered_random - served))

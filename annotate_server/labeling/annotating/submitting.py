@@ -1,0 +1,187 @@
+"""Taking labels, skips, flags and undos. Nothing is acknowledged before it is committed."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from annotate_server.errors import Conflict, InvalidInput, Unavailable
+from annotate_server.labeling.annotating import tallying
+from annotate_server.labeling.annotating.repeats import without_repeats
+from annotate_server.labeling.services import Services
+from annotate_server.queue import jobs
+from annotate_server.queue.leases import Lease
+from annotate_server.store.sql import answers as stored_answers
+from annotate_server.store.sql import classes, doubts, items, labels, projects
+from annotate_server.store.sql.answers import Answer, Pick
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.doubts import Doubt
+from annotate_server.store.sql.items import Item
+from annotate_server.store.sql.labels import Action, Label, Vote
+from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.users import User
+
+
+@dataclass(frozen=True)
+class Submission:
+    item: str
+    action: Action = "label"
+    label: str | Sequence[str] | None = None
+    """A multi-label project also takes a list, which is empty if no class applies."""
+    key: str | None = None
+    """Chosen by the client. A submission whose key is known is a repeat, however late it comes."""
+    seconds: float | None = None
+    comment: str | None = None
+    searched: bool = False
+    """The item was found by a search, so the strategy may learn from it even if it is in the reserve."""
+    more_labels: Sequence[str] = ()
+    """Further classes, where an item may have several. Their order means nothing."""
+
+
+@dataclass
+class Outcome:
+    stored: int = 0
+    """Submissions that were no repeat."""
+    changes: int = 0
+    closed: list[int] = field(default_factory=list)
+    passed: list[int] = field(default_factory=list)
+    returned: dict[int, Lease] = field(default_factory=dict)
+    handed_on: list[int] = field(default_factory=list)
+
+    def note(self, at: int, user: User, answer: Answer | None, voted: bool, latest: Label | None) -> None:
+        """What the queue must do with an item."""
+        labeled = answer is not None and answer.class_ids is not None
+        if answer and labeled and answer.turn is None:
+            self.closed.append(at)
+        elif voted:
+            (self.handed_on if labeled else self.passed).append(at)
+        elif answer and latest:
+            self.returned[at] = Lease(user.id, answer.pick, answer.drawn_from, latest.model_version)
+
+
+def submit(services: Services, project: Project, user: User, submissions: Sequence[Submission]) -> Outcome:
+    """Store all of the submissions or none. They are taken even while Redis is down."""
+    with services.database.read() as connection:
+        named = items_named(connection, project, [each.item for each in submissions])
+    leases = None
+    with suppress(Unavailable):
+        leases = services.leases(project, user).last_of([item.position for item in named.values()])
+    with services.database.write() as connection:
+        project = lock_for_writing(connection, project)
+        outcome = record(connection, project, user, submissions, leases=leases, named=named)
+    if leases is not None:
+        # What Redis misses here is made up for: batches check SQL, and workers look for owed work.
+        with suppress(Unavailable):
+            _tell_queue(services, project, user, outcome)
+    return outcome
+
+
+def lock_for_writing(connection: Connection, project: Project) -> Project:
+    project = projects.get(connection, project.id, lock=True)
+    if project.archived:
+        raise Conflict(f'The project "{project.name}" is archived.')
+    return project
+
+
+def record(
+    connection: Connection,
+    locked: Project,
+    user: User,
+    submissions: Sequence[Submission],
+    *,
+    source: str = "api",
+    leases: Mapping[int, Lease] | None = None,
+    named: Mapping[str, Item] | None = None,
+) -> Outcome:
+    """Append to the log and bring votes, answers and counters up to date, in the caller's transaction."""
+    named = named or items_named(connection, locked, [each.item for each in submissions])
+    positions = [item.position for item in named.values()]
+    before = stored_answers.at(connection, locked.id, positions)
+    votes = labels.votes_on(connection, locked.id, list(before))  # an item with a vote has an answer
+    known, now = classes.of(connection, locked.id), time.time()
+    drafts = []
+    for each in submissions:
+        at = named[each.item].position
+        class_ids = None if each.label is None else known.ids_in(each.label, each.more_labels)
+        why = _why_picked(before.get(at), (leases or {}).get(at), each.searched)
+        drafts.append(
+            Label(
+                at, user.id, each.action, class_ids, source, *why, each.key, each.seconds, each.comment, now
+            )
+        )
+    new = without_repeats(connection, locked, user, drafts, votes, known)
+    cast, last, flags = dict[int, Vote | None](), dict[int, Label](), dict[int, Doubt]()
+    for label, label_id in zip(new, labels.append(connection, locked.id, new) if new else [], strict=True):
+        at = label.position
+        if label.action == "flag":
+            flags[at] = Doubt(at, "flag", label_id)
+        else:
+            cast[at] = None if label.action == "undo" else Vote(label.class_ids, label_id, source)
+            last[at] = label
+    labels.set_votes(connection, locked.id, user.id, cast)
+    doubts.put(connection, locked.id, list(flags.values()))
+    for at, vote in cast.items():
+        votes[at].pop(user.id, None)
+        votes[at] |= {user.id: vote} if vote else {}
+    rules = tallying.Rules(connection, locked, known, votes.values())
+    keys = {item.position: item.key for item in named.values()}
+    sought = {named[each.item].position for each in submissions if each.searched}
+    after = {
+        at: _answer(rules, label, keys[at], before.get(at), votes[at], at in sought)
+        for at, label in last.items()
+    }
+    undone = None in cast.values()
+    compared = any(sum(vote.class_ids is not None for vote in votes[at].values()) > 1 for at in after)
+    changes = tallying.store(connection, locked, before, after, undone=undone, compared=compared)
+    outcome = Outcome(len(new), changes)
+    for at in positions:
+        outcome.note(at, user, after.get(at) or before.get(at), user.id in votes[at], last.get(at))
+    return outcome
+
+
+def _answer(
+    rules: tallying.Rules,
+    latest: Label,
+    key: float,
+    before: Answer | None,
+    votes: tallying.Votes,
+    sought: bool,
+) -> Answer:
+    old = before or Answer(latest.position, None, key, latest.source, latest.pick, latest.drawn_from, False)
+    # After an undo the item needs a new turn, since the user has passed its old one.
+    turn = None if latest.action == "undo" else old.turn
+    now = old._replace(pick=latest.pick, drawn_from=latest.drawn_from, turn=turn)
+    new = rules.answer(now._replace(overruled=old.overruled or sought), votes)
+    if old.class_ids is None or new.class_ids == old.class_ids:
+        return new._replace(overruled=old.overruled)
+    return new._replace(overruled=sought and new.class_ids is not None)
+
+
+def items_named(connection: Connection, project: Project, ids: Sequence[str]) -> dict[str, Item]:
+    named = items.with_ids(connection, project.id, list(set(ids)))
+    for each in ids:
+        if each not in named:
+            raise InvalidInput(f'Unknown item "{each}": the project "{project.name}" has none with this id.')
+    return named
+
+
+def _why_picked(
+    answer: Answer | None, lease: Lease | None, searched: bool
+) -> tuple[Pick, int | None, int | None]:
+    """The pick, the pool size of a random one, and the model version that ranked it. The first reason stays."""
+    version = lease.model_version if lease else None
+    if answer and answer.pick != "none":
+        return answer.pick, answer.drawn_from, version
+    if lease:
+        return lease.pick, lease.pool_size if lease.pick == "random" else None, version
+    return "search" if searched else "none", None, None
+
+
+def _tell_queue(services: Services, before: Project, user: User, outcome: Outcome) -> None:
+    still_held = services.leases(before, user).release(
+        outcome.closed, outcome.passed, outcome.returned, outcome.handed_on
+    )
+    # Someone who fetches ahead never runs out of leases, so a batch's worth of labels also ends a batch.
+    filled = (before.changes % before.batch_size) + outcome.changes >= before.batch_size
+    if outcome.stored and (filled or not still_held):
+        jobs.request(services.redis, [jobs.Job("train", before.id)])

@@ -1,0 +1,44 @@
+"""The model's suggestions for a batch, in projects that show them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.work.plan import SHARD
+from annotate_server.queue.leases import Lease
+from annotate_server.store.sql import classes
+from annotate_server.store.sql.items import Item
+from annotate_server.store.sql.projects import Project
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    label: str | list[str] | None
+    confidence: float
+
+
+def for_items(
+    services: Services, project: Project, batch: Sequence[Item], leases: Mapping[int, Lease]
+) -> dict[int, Suggestion]:
+    """By position, from the scores as they stand, so that no batch waits for a model.
+
+    An item of the reserve never gets one: a label that followed the model would flatter it in the audit.
+    """
+    if not (project.suggestions and project.served_version):
+        return {}
+    positions = [
+        item.position for item in batch if item.key >= project.reserve and leases[item.position].suggest
+    ]
+    with services.database.read() as connection:
+        known = classes.of(connection, project.id)
+    files = {
+        shard: services.folder(project).load("scores", shard) for shard in {at // SHARD for at in positions}
+    }
+    found = {}
+    for position in positions:
+        scores, row = files[position // SHARD], position % SHARD
+        if scores and row < len(scores["class_ids"]):
+            guess = scores["class_ids"][row]
+            if not any(known.current(each).retired for each in (guess if known.multi_label else [guess])):
+                found[position] = Suggestion(known.guessed(guess), float(scores["confidences"][row]))
+    return found

@@ -1,0 +1,142 @@
+"""From the votes on an item to its one answer. Reliabilities are only applied here; `weighing` learns them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+
+from annotate_server.learning.votes import Reliability, Scale
+from annotate_server.store.sql import answers, doubts, items, projects, teams, withdrawals
+from annotate_server.store.sql.answers import Answer
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.doubts import Doubt
+from annotate_server.store.sql.labels import Vote
+from annotate_server.store.sql.projects import Project
+
+TIE = 0.4
+"""A lead in log odds under this, about 3 to 2, is too close to call."""
+_NO_LEAD = 0.05
+_NEW_TURN = 0  # `store` gives the number
+
+Votes = Mapping[int, Vote]
+"""The votes on one item, by user id."""
+
+
+class Rules:
+    """How a project decides, for the items that these votes are on."""
+
+    def __init__(
+        self, connection: Connection, project: Project, known: Classes, votes: Iterable[Votes]
+    ) -> None:
+        self._project, self._known = project, known
+        voters = {user for each in votes for user in each} if project.team_version else ()
+        team = teams.among(connection, project.id, voters)
+        self.set_aside = {user for user, each in team.items() if each.set_aside}
+        self.people = {
+            user: Reliability(**each.reliability) for user, each in team.items() if each.reliability
+        }
+        self.scale = Scale(**project.scale) if project.scale else Scale(len(known.live))
+
+    def classes(self, class_ids: Sequence[int]) -> list[int]:
+        """What a vote stands for after any merges."""
+        return sorted({self._known.current(each).id for each in class_ids})
+
+    def value(self, class_ids: Sequence[int]) -> str:
+        """Votes are compared as whole sets of classes."""
+        return "|".join(map(str, self.classes(class_ids)))
+
+    def ballot(self, votes: Votes) -> dict[int, str]:
+        """The labels that count, newest first."""
+        return {
+            user: self.value(vote.class_ids)
+            for user, vote in sorted(votes.items(), key=lambda entry: -entry[1].label_id)
+            if vote.class_ids is not None and user not in self.set_aside
+        }
+
+    def answer(self, before: Answer, votes: Votes) -> Answer:
+        """A reviewer's decision stands. Otherwise the weightiest label wins, and the newest breaks a tie."""
+        if before.decided:
+            return before._replace(skipped=False, lead=None, turn=_turn(before, before.gold))
+        if not (ballot := self.ballot(votes)):
+            skipped = any(user not in self.set_aside for user in votes)
+            return before._replace(class_ids=None, skipped=skipped, lead=None, turn=None)
+        winner, lead = next(iter(ballot)), None
+        if len(set(ballot.values())) > 1:
+            # Whoever overruled a label had seen it, so theirs is no vote like the others. Heads are counted.
+            scale, people = (Scale(self.scale.choices), {}) if before.overruled else (self.scale, self.people)
+            odds = scale.weigh(ballot, people)
+            best, second, *_ = sorted(odds.values(), reverse=True)
+            winner = next(user for user, value in ballot.items() if odds[value] > best - _NO_LEAD)
+            lead = round(best - second, 2)
+        return before._replace(
+            class_ids=self.classes(votes[winner].class_ids or ()),
+            source=votes[winner].source,
+            skipped=False,
+            lead=lead,
+            turn=_turn(before, len(ballot) < self.labels_wanted(before)),
+        )
+
+    def labels_wanted(self, answer: Answer) -> int:
+        project = self._project
+        if project.overlap_audit_only and not (answer.pick == "random" or answer.key < project.reserve):
+            return 1
+        # The key's late digits are a lot of their own, so the share has nothing to do with the audit sample.
+        return project.overlap if answer.key * 2**24 % 1 < project.overlap_share else 1
+
+
+def _turn(before: Answer, wanted: bool) -> int | None:
+    return before.turn or _NEW_TURN if wanted else None
+
+
+def store(
+    connection: Connection,
+    locked: Project,
+    before: Mapping[int, Answer],
+    after: Mapping[int, Answer],
+    *,
+    undone: bool = False,
+    compared: bool = False,
+) -> int:
+    """Write new answers, open and close their items, and keep the counters. Returns the changes to learn from.
+
+    `compared` says that one of the items has several votes, or is gold, so that there are reliabilities to learn.
+    """
+    if not after:
+        return 0
+    turns = count(locked.changes + 1)
+    numbered = [
+        each._replace(turn=next(turns)) if each.turn == _NEW_TURN else each for each in after.values()
+    ]
+    answers.put(connection, locked.id, numbered)
+    note_doubts(connection, locked, before, after)
+    had = {at for at in after if at in before and before[at].class_ids is not None}
+    has = {at for at, answer in after.items() if answer.class_ids is not None}
+    items.set_open(connection, locked.id, list(has - had), False)
+    items.set_open(connection, locked.id, list(had - has), True)
+    gone = withdrawals.among(connection, locked.id, list(after)) if locked.withdrawn_count else set()
+    counters = {"labeled_count": locked.labeled_count + len(has - gone) - len(had - gone)}
+    if undone or had - has:
+        counters["pool_version"] = locked.pool_version + 1
+    if compared and not locked.team_version:
+        counters["team_version"] = 1
+    if gold := sum(each.gold - (at in before and before[at].gold) for at, each in after.items()):
+        counters["gold_count"] = locked.gold_count + gold
+    projects.retrain(connection, locked, len(after), **counters)
+    return len(after)
+
+
+def note_doubts(
+    connection: Connection, locked: Project, before: Mapping[int, Answer], after: Mapping[int, Answer]
+) -> None:
+    """Keep the review queue in step: disputes come and go, and a label that has changed is no longer suspect."""
+    known = [(before[at], each) for at, each in after.items() if at in before]
+    disputed = [old.position for old, _ in known if old.lead is not None]
+    doubts.remove(connection, locked.id, disputed, "tie", "disagreement")
+    changed = [
+        old.position
+        for old, new in known
+        if old.class_ids not in (None, new.class_ids) and not (old.decided or new.decided)
+    ]
+    doubts.remove(connection, locked.id, changed, "suspect")
+    leads = {at: each.lead for at, each in after.items() if each.lead is not None}
+    disputes = [Doubt(at, "tie" if lead < TIE else "disagreement", lead) for at, lead in leads.items()]
+    doubts.put(connection, locked.id, disputes)

@@ -1,0 +1,1 @@
+"""Items coming into a project's pool, and leaving it."""

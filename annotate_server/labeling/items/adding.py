@@ -1,0 +1,162 @@
+"""Adding items to a project's pool."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from annotate_server.errors import Conflict
+from annotate_server.files import limits
+from annotate_server.files.table.comparing import comparable
+from annotate_server.labeling.accounts import people
+from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.items.attachments import Attachments, with_new
+from annotate_server.labeling.projects import encoders
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import dispatch
+from annotate_server.learning import audit, registry
+from annotate_server.learning.columns import Column, Kind, Row, Value, infer_kind
+from annotate_server.learning.encoding import reads_images
+from annotate_server.store.sql import classes, columns, items, projects
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.database import Connection, to_json
+from annotate_server.store.sql.items import Item
+from annotate_server.store.sql.projects import Project
+
+_ROWS_THAT_DECIDE_A_KIND = 2000
+
+
+class Arrival(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def data(self) -> Mapping[str, Value]: ...
+    @property
+    def label(self) -> str | list[str] | None: ...
+
+
+class NewItem(NamedTuple):
+    id: str
+    data: Mapping[str, Value]
+    label: str | list[str] | None = None
+
+
+class Added(NamedTuple):
+    added: int
+    existing: int
+
+
+def add_items(
+    services: Services,
+    project: Project,
+    arrivals: Sequence[Arrival],
+    kinds: Mapping[str, Kind] | None = None,
+    before_commit: Callable[[Connection, Added, int], None] | None = None,
+) -> Added:
+    """Add all of the items or none. `kinds` overrides what is inferred for columns that are new.
+
+    `before_commit` gets the transaction, the counts, and how many of the labels were no repeat.
+    """
+    # All that can be is worked out before the write lock, which annotators wait for.
+    rows = [arrival.data for arrival in arrivals]
+    with services.database.read() as connection:
+        seen = _new_kinds(rows, columns.kinds(connection, project.id), kinds or {})
+        expected = with_new(columns.learned(connection, project.id), seen, rows)
+        known = classes.of(connection, project.id)
+    attachments = Attachments(expected, services.gallery(project))
+    distinct: dict[str, Row] = {}
+    for arrival in arrivals:
+        row = attachments.settled(arrival.id, arrival.data)
+        if differences(distinct.setdefault(arrival.id, row), row):
+            raise Conflict(f'The id "{arrival.id}" comes twice, with different data.')
+    keys = audit.keys(distinct, project.seed).tolist()
+    drafts = [
+        Item(0, name, key, True, to_json(data))
+        for (name, data), key in zip(distinct.items(), keys, strict=True)
+    ]
+    services.gallery(project).put(attachments.new.items())
+    given = [_submission(each.id, each.label, known) for each in arrivals if each.label or each.label == []]
+    with services.database.write() as connection:
+        project = submitting.lock_for_writing(connection, project)
+        added = _insert(connection, project, drafts)
+        if added and seen:
+            _register(services, connection, project, seen, expected)
+        counts, stored = Added(added, len(arrivals) - added), 0
+        if given:
+            importer = people.built_in(connection, people.IMPORTER)
+            stored = submitting.record(connection, project, importer, given, source="import").stored
+        if before_commit:
+            before_commit(connection, counts, stored)
+    dispatch.wake(services, project.id)
+    return counts
+
+
+def _register(
+    services: Services,
+    connection: Connection,
+    locked: Project,
+    seen: Mapping[str, Kind | None],
+    expected: Sequence[Column],
+) -> None:
+    had_text = columns.with_text(connection, locked.id)
+    columns.register(connection, locked.id, seen, {column.name: column.length for column in expected})
+    now = columns.learned(connection, locked.id)
+    # The rows were checked against what the columns were about to become.
+    if odd := [
+        each.name for each in {*now} ^ {*expected} if each.name in seen and each.kind in ("image", "vector")
+    ]:
+        raise Conflict(
+            f'Another request has just made the column "{odd[0]}" differently. Send the items again.'
+        )
+    if "image" in seen.values() and not had_text and registry.uses_vectors(locked.model):
+        encoder = encoders.chosen(services.settings, [column.kind for column in now])
+        projects.change(
+            connection, locked, encoder=locked.encoder if reads_images(locked.encoder) else encoder
+        )
+
+
+def _submission(item: str, label: str | list[str], known: Classes) -> submitting.Submission:
+    if known.multi_label or not isinstance(label, str):
+        return submitting.Submission(item, label=label)
+    first, *more = known.parts(label)
+    return submitting.Submission(item, label=first, more_labels=more)
+
+
+def _insert(connection: Connection, project: Project, drafts: Sequence[Item]) -> int:
+    known = items.with_ids(connection, project.id, [draft.id for draft in drafts])
+    for draft in drafts:
+        stored = known.get(draft.id, draft)
+        if stored.json != draft.json and differences(stored.data, draft.data):
+            raise Conflict(f'The id "{draft.id}" is already in the project, with different data.')
+    new = [draft for draft in drafts if draft.id not in known]
+    if new:
+        items.add(
+            connection, project.id, (Item(at, *draft[1:]) for at, draft in enumerate(new, project.item_count))
+        )
+        size = project.item_count + len(new)
+        projects.change(connection, project, item_count=size, pool_version=project.pool_version + 1)
+    return len(new)
+
+
+def _new_kinds(
+    rows: Sequence[Row], known: Mapping[str, Kind | None], chosen: Mapping[str, Kind]
+) -> dict[str, Kind | None]:
+    names = [name for name in dict.fromkeys(name for row in rows for name in row) if not known.get(name)]
+    limits.check_count(len({*known, *names}), limits.COLUMNS, "The project would have more than {} columns.")
+    # Learning from a stray copy of the label would flatter every estimate.
+    chosen = {"id": "shown", "label": "shown", **chosen}
+    values = {name: [value for row in rows if (value := row.get(name)) not in (None, "")] for name in names}
+    # The first vectors set their column's length, so it has no kind without any.
+    chosen = {name: kind for name, kind in chosen.items() if kind != "vector" or values.get(name)}
+    return {name: chosen.get(name) or _kind(name, values[name][:_ROWS_THAT_DECIDE_A_KIND]) for name in names}
+
+
+def _kind(name: str, values: Sequence[Value]) -> Kind | None:
+    """Only a vector arrives as a list."""
+    return "vector" if list in map(type, values) else infer_kind(name, values)
+
+
+def differences(one: Row, other: Row) -> list[str]:
+    """The columns in which two rows differ by more than their format. One that is left out equals null."""
+    if one is other:
+        return []
+    unequal = (name for name in {**one, **other} if one.get(name) != other.get(name))
+    return [name for name in unequal if comparable(one.get(name)) != comparable(other.get(name))]

@@ -1,0 +1,142 @@
+"""How a checked file's columns and labels fit a project. All that could refuse an import is found here."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from annotate_server.errors import Conflict, InvalidInput
+from annotate_server.files import limits
+from annotate_server.files.reading import Record, Table
+from annotate_server.files.source import listed
+from annotate_server.files.table.numbers import exact_number
+from annotate_server.labeling.items import adding
+from annotate_server.labeling.items.attachments import Attachments, with_new
+from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.services import Services
+from annotate_server.learning.columns import Kind, Value, infer_kind
+from annotate_server.learning.names import fold
+from annotate_server.store.sql import classes, columns
+from annotate_server.store.sql import items as stored_items
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.projects import Project
+
+# One chunk is one transaction, and on SQLite annotators' labels wait for it.
+_ROWS_AT_ONCE = 500
+_CHARACTERS_AT_ONCE = 2_000_000
+
+
+class Fit:
+    """`new_classes` must be added to the project before the chunks are."""
+
+    def __init__(
+        self, services: Services, project: Project, table: Table, kinds: Mapping[str, Kind], add_classes: bool
+    ) -> None:
+        self._table = table
+        with services.database.read() as connection:
+            known, fixed = classes.of(connection, project.id), columns.kinds(connection, project.id)
+            learned = columns.learned(connection, project.id)
+        parts = {label: known.parts(label) for label in table.labels}
+        found = {name: _class_for(name, known) for names in parts.values() for name in names}
+        self._labels = {
+            label: "|".join(found[name] or name for name in names) for label, names in parts.items()
+        }
+        self.new_classes = list({fold(name): name for name, ours in found.items() if ours is None}.values())
+        if not known.multi_label and any(len(names) > 1 for names in parts.values()):
+            table.report.note(
+                "Labels with | hold several classes. They are stored, and only a multi-label project learns from them."
+            )
+        self._check_classes(known, add_classes)
+        spelled = {fold(name): name for name in fixed}
+        self._names = [name if name in fixed else spelled.get(fold(name), name) for name in table.columns]
+        message = "With this file the project would have more than {} columns."
+        limits.check_count(len({*fixed, *self._names}), limits.COLUMNS, message)
+        self.sample = table.sample()
+        self.kinds = self._choose_kinds(kinds, fixed)
+        rows = [dict(zip(self._names, each.data.values(), strict=True)) for each in self.sample]
+        expected = with_new(learned, self.kinds, rows)
+        if attachments := Attachments(expected, services.gallery(project), table.images):
+            self._check_attachments(attachments, are_new=not fixed)
+        if fixed:
+            self._compare_columns(fixed)
+            self._check_ids(services, project)
+
+    def chunks(self, skip: int = 0) -> Iterator[list[Record]]:
+        """The records after the first `skip`, spelled as the project spells its columns and classes."""
+        chunk: list[Record] = []
+        size, renamed = 0, self._names != self._table.columns
+        for id_, data, label in islice(self._table.records(), skip, None):
+            data = dict(zip(self._names, data.values(), strict=True)) if renamed else data
+            chunk.append(Record(id_, data, label and (self._labels[label] or label)))
+            size += 20 * len(data) + sum([len(cell) for cell in data.values() if isinstance(cell, str)])
+            if len(chunk) == _ROWS_AT_ONCE or size > _CHARACTERS_AT_ONCE:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
+
+    def _check_classes(self, known: Classes, add_classes: bool) -> None:
+        if self.new_classes and not add_classes:
+            raise InvalidInput(
+                f"The file has labels that are no class of the project: {listed(self.new_classes)}. "
+                f"The classes are {listed(each.name for each in known.live)}. Correct the file, "
+                "set the option add_classes, or set label_column to nothing to leave the labels out."
+            )
+        if self.new_classes:
+            catalog.checked_classes(
+                [*(each.name for each in known.live), *self.new_classes], known.multi_label
+            )
+
+    def _choose_kinds(self, chosen: Mapping[str, Kind], fixed: Mapping[str, Kind | None]) -> dict[str, Kind]:
+        """By rows from all over the file: the first chunk of a sorted file can mislead."""
+        kinds = {}
+        for ours, theirs in zip(self._names, self._table.columns, strict=True):
+            if kind := fixed.get(ours) or infer_kind(ours, (row.data[theirs] for row in self.sample)):
+                kinds[ours] = kind
+        for given, kind in self._table.by_column(chosen).items():
+            name = self._names[self._table.columns.index(given)]
+            if fixed.get(name) not in (None, kind):
+                raise Conflict(
+                    f"The column {name!r} already has the kind {fixed[name]}, and a kind can't change. "
+                    "Import the file into a new project."
+                )
+            kinds[name] = kind
+        return kinds
+
+    def _compare_columns(self, fixed: Mapping[str, Kind | None]) -> None:
+        ours = set(self._names)
+        if new := [name for name in self._names if name not in fixed]:
+            self._table.report.note(f"These columns are new to the project: {listed(new)}.")
+        if missing := [name for name in fixed if name not in ours]:
+            self._table.report.note(f"The file lacks these columns of the project: {listed(missing)}.")
+
+    def _check_attachments(self, attachments: Attachments, are_new: bool) -> None:
+        try:
+            for record in (record for chunk in self.chunks() for record in chunk):
+                attachments.settled(record.id, record.data)
+                attachments.new.clear()
+        except InvalidInput as error:
+            remedy = " If the column is not to be learned from, give it the kind shown." * are_new
+            raise type(error)(f"{error}{remedy}") from None
+
+    def _check_ids(self, services: Services, project: Project) -> None:
+        for chunk in self.chunks():
+            with services.database.read() as connection:
+                stored = stored_items.with_ids(connection, project.id, [record.id for record in chunk])
+            for record in chunk:
+                if record.id in stored and (names := adding.differences(stored[record.id].data, record.data)):
+                    raise Conflict(
+                        f"The id {record.id!r} is already in the project, with other values in {listed(names, 3)}. "
+                        "If the file's rows are new items, set the option id_column to another column or to nothing."
+                    )
+
+
+def class_key(name: str) -> Value:
+    """Equal for a label and its class. A column of numbers with gaps is often saved with 1.0 for the class 1."""
+    return exact_number(fold(name))
+
+
+def _class_for(label: str, known: Classes) -> str | None:
+    try:
+        return known.named(label).name
+    except InvalidInput:
+        alike = [each for each in known.every if class_key(each.name) == class_key(label)]
+        return known.current(alike[0].id).name if len(alike) == 1 else None

@@ -1,0 +1,53 @@
+"""Taking items out of the pool, and putting them back. Their labels are kept meanwhile, and count for nothing."""
+
+from collections.abc import Sequence
+
+from annotate_server.errors import InvalidInput
+from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import dispatch
+from annotate_server.store.sql import answers, items, projects, withdrawals
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.projects import Project
+
+
+def set_withdrawn(services: Services, project: Project, ids: Sequence[str], withdrawn: bool) -> int:
+    """All or nothing. Returns how many items this changed."""
+    with services.database.write() as connection:
+        project = submitting.lock_for_writing(connection, project)
+        named = items.with_ids(connection, project.id, ids)
+        if unknown := [each for each in ids if each not in named]:
+            raise InvalidInput(
+                f'Unknown item "{unknown[0]}": the project "{project.name}" has none with this id.'
+            )
+        changed = record(connection, project, [item.position for item in named.values()], withdrawn)
+    dispatch.wake(services, project.id)
+    return changed
+
+
+def record(connection: Connection, project: Project, positions: Sequence[int], withdrawn: bool) -> int:
+    """As `set_withdrawn`, in the caller's transaction, which has locked the project."""
+    already = withdrawals.among(connection, project.id, positions)
+    changed = [at for at in positions if (at in already) != withdrawn]
+    if not changed:
+        return 0
+    labeled = {
+        at
+        for at, answer in answers.at(connection, project.id, changed).items()
+        if answer.class_ids is not None
+    }
+    if withdrawn:
+        items.set_open(connection, project.id, changed, False)
+        withdrawals.add(connection, project.id, changed)
+    else:
+        withdrawals.remove(connection, project.id, changed)
+        items.set_open(connection, project.id, [at for at in changed if at not in labeled], True)
+    sign = 1 if withdrawn else -1
+    projects.retrain(
+        connection,
+        project,
+        withdrawn_count=project.withdrawn_count + sign * len(changed),
+        labeled_count=project.labeled_count - sign * len(labeled),
+        pool_version=project.pool_version + 1,
+    )
+    return len(changed)

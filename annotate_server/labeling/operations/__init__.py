@@ -1,0 +1,1 @@
+"""Running an installation: backups, restoring, monitoring, health and deletion."""

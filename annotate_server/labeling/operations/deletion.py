@@ -1,0 +1,39 @@
+"""Deleting a project with all that it holds."""
+
+import shutil
+from contextlib import suppress
+
+from annotate_server.errors import Conflict, InvalidInput, Unavailable
+from annotate_server.labeling.services import Services
+from annotate_server.queue import ranking
+from annotate_server.store.sql import deletion, links
+from annotate_server.store.sql.projects import Project
+
+
+def delete(services: Services, project: Project, confirmation: str) -> None:
+    if confirmation != project.name:
+        raise InvalidInput(
+            f'To delete the project and all its labels, confirm with its name, "{project.name}".'
+        )
+    with services.database.write() as connection:
+        if links.find(connection, project_id=project.id):
+            raise Conflict(
+                "Disconnect the project from Label Studio first, so that its settings are put back."
+            )
+        deletion.hide(connection, project)
+    finish(services)
+
+
+def finish(services: Services) -> None:
+    """Remove what is left of hidden projects, in steps so short that other projects' annotators don't wait."""
+    with services.database.read() as connection:
+        hidden = deletion.hidden(connection)
+    for project in hidden:
+        for span in deletion.spans(project):
+            with services.database.write() as connection:
+                deletion.remove_items(connection, project, span)
+        with suppress(Unavailable):
+            ranking.remove(services.redis, project.uid)
+        with services.database.write() as connection:
+            deletion.remove(connection, project)
+            shutil.rmtree(services.folder(project).path, ignore_errors=True)

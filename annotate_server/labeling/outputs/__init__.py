@@ -1,0 +1,1 @@
+"""What can be read from a project: exports, predictions, events, history and its items."""

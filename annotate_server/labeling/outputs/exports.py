@@ -1,0 +1,128 @@
+"""Every item of a project with its label and prediction."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from annotate_server.errors import Unavailable
+from annotate_server.files.label_studio import Control
+from annotate_server.files.writers.writing import Export, ExportedItem, write
+from annotate_server.labeling.quality import automation
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import scoring
+from annotate_server.labeling.training.pool import Pool
+from annotate_server.labeling.training.scoring import Scores
+from annotate_server.labeling.work.plan import SHARD, Plan
+from annotate_server.learning.columns import Column
+from annotate_server.store.sql import answers, classes, columns, history, items, links, withdrawals
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.links import Link
+from annotate_server.store.sql.projects import Project
+
+_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    format: str = "jsonl"
+    history: bool = False
+    predictions: bool = True
+    min_confidence: float = 0.0
+    """An item without a label gets no prediction if its confidence is under this."""
+    accuracy: float | None = None
+    """Items without a label get a prediction only where the audit sample vouches for this accuracy."""
+
+
+def export(services: Services, project: Project, options: ExportOptions) -> Iterator[bytes]:
+    """The items that the project has now, in blocks. No transaction stays open while a slow client reads."""
+    with services.database.read() as connection:
+        plan = Plan.load(connection, project.id)
+        header = [
+            Column(name, kind or "shown") for name, kind in columns.kinds(connection, project.id).items()
+        ]
+        control = control_of(
+            links.find(connection, project_id=project.id), classes.of(connection, project.id)
+        )
+    covered = plan.project.item_count
+    if options.accuracy is not None:
+        cutoff, covered = automation.proven(services, plan.project, options.accuracy)
+        options = replace(options, min_confidence=max(cutoff, options.min_confidence))
+    # All predictions first, at 12 bytes an item: they come from one model, and fail before anything is sent.
+    scores = _scores(services, plan) if options.predictions and plan.project.served_version else []
+    return write(
+        Export(
+            header,
+            _items(services, plan.project, scores, options, covered),
+            options.history,
+            control,
+            services.gallery(project).read,
+        ),
+        options.format,
+    )
+
+
+def _scores(services: Services, plan: Plan) -> list[Scores]:
+    try:
+        return [
+            scoring.current(services, plan, Pool(services, plan), *shard) for shard in enumerate(plan.sizes)
+        ]
+    except Exception as error:  # a plug-in model can raise anything
+        advice = "To export the labels alone, turn the option predictions off."
+        raise Unavailable(f"The model can't predict: {str(error).rstrip('.')}. {advice}") from error
+
+
+def control_of(link: Link | None, known: Classes) -> Control:
+    """How Label Studio names the question and its classes. A linked project's own config says so."""
+    names = {each.name: each.name for each in known.every}
+    if link is None:
+        return Control(values=names)
+    choices = link.config["classes"].items()
+    values = {known.named(name).name: value for value, name in choices if known.lookup(name)}
+    return Control(link.config["control"], link.config["to_name"], names | values)
+
+
+def _items(
+    services: Services, project: Project, scores: Sequence[Scores], options: ExportOptions, covered: int
+) -> Iterator[ExportedItem]:
+    for start in range(0, project.item_count, _AT_ONCE):
+        stop = min(start + _AT_ONCE, project.item_count)
+        with services.database.read() as connection:
+            known = classes.of(connection, project.id)
+            gone = withdrawals.within(connection, project.id, range(start, stop))
+            found = [
+                item
+                for item in items.between(connection, project.id, start, stop)
+                if item.position not in gone
+            ]
+            given = answers.at(connection, project.id, range(start, stop))
+            log = history.between(connection, project.id, range(start, stop)) if options.history else {}
+        for item in found:
+            answer = given.get(item.position)
+            label = known.spelled(answer.class_ids) if answer else None
+            prediction = confidence = None
+            if scores:
+                shard, row = divmod(item.position, SHARD)
+                exact = float(scores[shard].confidences[row])
+                if label is not None or (exact >= options.min_confidence and item.position < covered):
+                    prediction = known.guessed(scores[shard].class_ids[row])
+                confidence = round(exact, 4)
+            entries = [_entry(entry, known) for entry in log.get(item.position, ())]
+            origin = None if prediction is None else "model"
+            origin = _origin(answer.source) if answer and label is not None else origin
+            yield ExportedItem(item.id, item.data, label, prediction, confidence, origin, entries)
+
+
+def _origin(source: str) -> str:
+    return "person" if source == "api" else source
+
+
+def _entry(row: Mapping[Any, Any], known: Classes) -> dict[str, Any]:
+    return {
+        "time": datetime.fromtimestamp(row["created_at"], UTC).isoformat(timespec="milliseconds"),
+        "user": row["user"],
+        "action": row["action"],
+        "label": known.spelled(row["class_ids"]),
+        "origin": _origin(row["source"]),
+        **{name: row[name] for name in ("pick", "model_version", "seconds", "comment")},
+    }

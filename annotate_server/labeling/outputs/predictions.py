@@ -1,0 +1,55 @@
+"""Predictions for items that are not in the pool."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from annotate_server.errors import Conflict
+from annotate_server.labeling.items.attachments import Attachments
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import model_files
+from annotate_server.learning.columns import Row
+from annotate_server.learning.encoding import encode
+from annotate_server.learning.featurizing import featurize
+from annotate_server.learning.multi_label import named
+from annotate_server.store.sql import classes
+from annotate_server.store.sql.projects import Project
+
+
+class Prediction(NamedTuple):
+    label: str | list[str]
+    probabilities: dict[str, float]
+
+
+def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[Prediction]:
+    if project.served_version is None:
+        raise Conflict(f'The project "{project.name}" has no model yet. It needs two labels that differ.')
+    if not rows:
+        return []
+    model = model_files.load(services, project, project.served_version)
+    with services.database.read() as connection:
+        known = classes.of(connection, project.id)
+    attachments = Attachments(model.columns, services.gallery(project))
+    rows = [attachments.settled(str(number), row) for number, row in enumerate(rows)]
+    features = featurize(rows, model.columns, attachments.read)
+    if model.encoder:
+        features = features.with_vectors(encode(model.encoder, rows, model.columns, attachments.read))
+    predicted, probabilities = model.predict(features)
+    names = [known.current(class_id).name for class_id in model.class_ids]
+    if project.multi_label:
+        return [
+            Prediction(named.classes(names, chosen), named.probabilities(names, row))
+            for chosen, row in zip(predicted, probabilities.tolist(), strict=True)
+        ]
+    return [
+        Prediction(names[best], _by_name(names, row))
+        for best, row in zip(predicted, probabilities.tolist(), strict=True)
+    ]
+
+
+def _by_name(names: Sequence[str], probabilities: Sequence[float]) -> dict[str, float]:
+    """Classes that were merged since the model was trained add up."""
+    total: dict[str, float] = defaultdict(float)
+    for name, probability in zip(names, probabilities, strict=True):
+        total[name] += probability
+    return dict(total)

@@ -1,0 +1,103 @@
+"""Adding, renaming, merging and retiring classes. None of it touches a label."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from annotate_server.errors import Conflict, InvalidInput, NotFound
+from annotate_server.labeling.projects.catalog import checked_classes
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training.evidence import setup_of
+from annotate_server.labeling.work import dispatch
+from annotate_server.store.sql import answers, classes, projects
+from annotate_server.store.sql.classes import Class, Classes
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.projects import Project
+
+
+def listing(services: Services, project: Project) -> list[dict[str, Any]]:
+    with services.database.read() as connection:
+        known, given = classes.of(connection, project.id), answers.every(connection, project.id)
+    counts = Counter(
+        at for answer in given for at in {known.current(each).id for each in answer.class_ids or ()}
+    )
+    return [
+        {
+            **vars(each),
+            "labels": counts[each.id],
+            "merged_into": known.current(each.id).name if each.merged_into else None,
+        }
+        for each in known.every
+        if not each.is_former_name
+    ]
+
+
+def add(services: Services, project: Project, name: str, description: str = "") -> None:
+    with _editing(services, project) as (connection, known):
+        _free_name(connection, known, name)
+        classes.add(connection, project.id, [name.strip()], description=description)
+
+
+def change(services: Services, project: Project, class_id: int, **values: Any) -> None:
+    """`values` may be a name, a description, and whether the class is retired."""
+    with _editing(services, project) as (connection, known):
+        edited = _standing(known, class_id)
+        if "name" in values:
+            values["name"] = values["name"].strip()
+        renamed = known.lookup(values.get("name", edited.name)) != edited
+        if renamed:
+            _free_name(connection, known, values["name"])
+        if values:
+            classes.change(connection, edited, **values)
+        if renamed:
+            # A label that waits in a browser, or in someone's script, may still use the old name.
+            classes.add(connection, project.id, [edited.name], retired=True, merged_into=edited.id)
+
+
+def merge(services: Services, project: Project, class_id: int, into: int) -> None:
+    with _editing(services, project) as (connection, known):
+        merged, kept = _standing(known, class_id), _standing(known, into)
+        if merged == kept:
+            raise InvalidInput("A class can't be merged into itself.")
+        classes.change(connection, merged, merged_into=kept.id, retired=False)
+
+
+@contextmanager
+def _editing(services: Services, project: Project) -> Iterator[tuple[Connection, Classes]]:
+    """Checks the classes that result, and retrains if they are others than before."""
+    with services.database.write() as connection:
+        project = projects.get(connection, project.id, lock=True)
+        before = classes.of(connection, project.id)
+        yield connection, before
+        after = classes.of(connection, project.id)
+        checked_classes([each.name for each in after.live], project.multi_label)
+        setup_of(project, after).check()
+        if _meaning(after) != _meaning(before):
+            projects.retrain(connection, project)
+    dispatch.wake(services, project.id)
+
+
+def _meaning(known: Classes) -> dict[int, int | None]:
+    """The class that each one's labels are learned as."""
+    current = {each.id: known.current(each.id) for each in known.every if not each.is_former_name}
+    return {class_id: None if now.retired else now.id for class_id, now in current.items()}
+
+
+def _standing(known: Classes, class_id: int) -> Class:
+    found = next((each for each in known.every if each.id == class_id and not each.is_former_name), None)
+    if found is None:
+        raise NotFound(f"The project has no class {class_id}.")
+    if found.merged_into:
+        raise Conflict(f'The class "{found.name}" has been merged into "{known.current(class_id).name}".')
+    return found
+
+
+def _free_name(connection: Connection, known: Classes, name: str) -> None:
+    holder = known.lookup(name)
+    if not name.strip():
+        raise InvalidInput("A class needs a name.")
+    if holder and not holder.is_former_name:
+        raise Conflict(f'There is already a class named "{holder.name}".')
+    if holder:
+        classes.remove(connection, holder)

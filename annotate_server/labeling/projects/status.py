@@ -1,0 +1,97 @@
+"""What a project is and how far its background work has come. No part of it scans the pool."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.work.plan import Plan
+from annotate_server.learning.encoding import reads_images
+from annotate_server.store.sql import classes, model_versions, users
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.projects import Project
+
+_FAILED = {
+    "ingest": "Reading a file failed",
+    "featurize": "Computing features failed",
+    "train": "Training failed",
+    "score": "Scoring the pool failed",
+    "compare": "Comparing recent items with earlier ones failed",
+    "rank": "Ranking the queue failed",
+    "weigh": "Weighing the votes failed",
+    "check": "Looking for wrong labels failed",
+}
+
+
+@dataclass(frozen=True)
+class EncoderState:
+    state: Literal["off", "encoding", "ready", "unavailable"]
+    encoded: int = 0
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Learning:
+    model_version: int | None
+    labels_used: int
+    busy: bool
+    error: str | None
+    featurized: int
+    encoder: EncoderState
+
+
+@dataclass(frozen=True)
+class Status:
+    project: Project
+    classes: Classes
+    members: list[str]
+    learning: Learning
+
+
+def of(services: Services, project: Project) -> Status:
+    with services.database.read() as connection:
+        plan = Plan.load(connection, project.id)
+        project = plan.project
+        learning = Learning(
+            model_version=project.ranked_version,
+            labels_used=model_versions.labels_used(connection, project.id, project.ranked_version),
+            busy=bool(plan.owed) and not project.archived,
+            error=_error(plan),
+            featurized=sum(plan.rows_done("featurize", shard) for shard in range(len(plan.sizes))),
+            encoder=_encoder(plan),
+        )
+        members = (
+            [user.name for user in users.members_of(connection, project.id)] if project.members_only else []
+        )
+        return Status(project, classes.of(connection, project.id), members, learning)
+
+
+def blurred(status: Status) -> tuple[Project, Learning]:
+    """Counts in steps of ten, wherever a label that doesn't raise them would betray a gold or an audit item."""
+    project, learning = status.project, status.learning
+    telling = (project.gold_count and project.gold_share) or (
+        project.overlap > 1 and project.overlap_audit_only
+    )
+    if not telling or project.labeled_count == project.pool_count:
+        return project, learning
+    return (
+        replace(project, labeled_count=project.labeled_count // 10 * 10),
+        replace(learning, labels_used=learning.labels_used // 10 * 10),
+    )
+
+
+def _error(plan: Plan) -> str | None:
+    failed = [each for each in plan.progress.values() if each.error and each.kind in _FAILED]
+    # A failed import is told by the import itself, once it has stopped trying.
+    failed = [each for each in failed if each.kind != "ingest" or (each.kind, each.part) in plan.owed]
+    return next((f"{_FAILED[each.kind]}: {each.error}" for each in failed), None)
+
+
+def _encoder(plan: Plan) -> EncoderState:
+    if not plan.encodes:
+        return EncoderState("off")
+    if plan.encoder_failure:
+        rest = "its built-in image features" if reads_images(plan.project.encoder) else "n-grams"
+        return EncoderState(
+            "unavailable", plan.encoded, f"The model learns from {rest} alone. {plan.encoder_failure}"
+        )
+    return EncoderState("ready" if plan.project.encoder_joined else "encoding", plan.encoded)

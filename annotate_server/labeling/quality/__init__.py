@@ -1,0 +1,1 @@
+"""What the audit sample says of a model, and the decisions that follow from it."""

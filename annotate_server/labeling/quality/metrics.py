@@ -1,0 +1,111 @@
+"""How good the model is, and how good it has been. Only stored reports are read, never the pool."""
+
+import numpy as np
+
+from annotate_server.labeling.quality import audit_sample
+from annotate_server.labeling.quality.assessments import Assessment, counted, in_words, why_no_estimate
+from annotate_server.labeling.services import Services
+from annotate_server.learning.estimates.intervals import Json
+from annotate_server.learning.estimates.measures import MEASURES
+from annotate_server.store.sql import version_history
+from annotate_server.store.sql.projects import Project
+
+_BY_CLASS = MEASURES[1:]
+
+
+def of(services: Services, project: Project, version: int | None = None, width: float | None = None) -> Json:
+    """The estimates of the served model, or of the version that is asked for."""
+    version = version or project.served_version
+    with services.database.read() as connection:
+        assessment = Assessment.of(connection, project, version) if version else None
+    reason = why_no_estimate(project, assessment)
+    answer: Json = {
+        "model_version": version,
+        "labels_used": 0,
+        "audit_size": 0,
+        "reason": reason,
+        "summary": reason,
+        "estimates": dict.fromkeys(MEASURES),
+        "macro": dict.fromkeys(_BY_CLASS),
+        "narrowing": audit_sample.narrowing(project, assessment, [width] if width else audit_sample.WIDTHS),
+        "ordered_random": project.ordered_random,
+        **{name: [] for name in ("classes", "confusion", "not_covered")},
+        **dict.fromkeys(("positive_class", "tuning", "model")),
+    }
+    if project.multi_label:
+        pooled = assessment and assessment.report["estimates"]
+        answer["micro"] = pooled["micro"] if pooled else dict.fromkeys(("precision", "recall", "f1"))
+    if assessment:
+        answer |= _of_model(assessment)
+    if assessment and not reason:
+        answer |= _of_audit(project, assessment)
+    return answer
+
+
+def history(services: Services, project: Project, points: int) -> Json:
+    """Evenly spaced versions from the first to the last, all measured on the last one's positive class."""
+    with services.database.read() as connection:
+        numbers = version_history.numbers(connection, project.id)
+        if not numbers:
+            return {"positive_class": None, "points": []}
+        places = np.unique(np.linspace(len(numbers) - 1, 0, min(points, len(numbers))).round().astype(int))
+        records = version_history.some(connection, project.id, [numbers[place] for place in places])
+        last = Assessment.of(connection, project, numbers[-1])
+    return {
+        "positive_class": last.name(last.positive),
+        "points": [point(last.alike(each)) for each in records],
+    }
+
+
+def point(assessment: Assessment) -> Json:
+    record = assessment.record
+    return {
+        "model_version": record.version,
+        "created_at": record.created_at,
+        "labels_used": record.labels_used,
+        "audit_size": record.audit_size,
+        "estimates": assessment.estimates,
+    }
+
+
+def _of_model(assessment: Assessment) -> Json:
+    report, tuning = assessment.report, assessment.report["tuning"]
+    unknown = dict.fromkeys(("share", *_BY_CLASS))
+    by_class = report["estimates"]["classes"] if report["estimates"] else [unknown] * len(report["labels"])
+    rows = zip(assessment.names, report["labels"], report["audit_labels"], by_class, strict=True)
+    return point(assessment) | {
+        "positive_class": assessment.name(assessment.positive),
+        "classes": [
+            {"name": name, "labels": labels, "audit_size": size, **each} for name, labels, size, each in rows
+        ],
+        "tuning": tuning and tuning | {"positive_class": assessment.name(tuning["positive"])},
+        "model": report["model"],
+    }
+
+
+def _of_audit(project: Project, assessment: Assessment) -> Json:
+    estimates, names = assessment.report["estimates"], assessment.names
+    return {
+        "summary": _summary(project, assessment),
+        "macro": estimates["macro"],
+        "confusion": [
+            cell | {"actual": names[cell["actual"]], "predicted": names[cell["predicted"]]}
+            for cell in estimates["confusion"]
+        ],
+        "not_covered": list(audit_sample.not_covered(project, assessment)),
+    }
+
+
+def _summary(project: Project, assessment: Assessment) -> str:
+    measure = project.measure if project.measure in _BY_CLASS else "f1"
+    name, second = assessment.measure_name(measure, assessment.positive), assessment.estimates[measure]
+    accuracy = in_words(assessment.report["estimates"]["accuracy"])
+    labels = counted(assessment.report["audit_size"], "randomly picked label")
+    rest = f"is {in_words(second)}" if second else "is not known yet"
+    if project.multi_label:
+        pooled = assessment.report["estimates"]["micro"]["f1"]
+        return (
+            f"The model gets every class right on about {accuracy} of new items, going by {labels}. "
+            f"Its micro F1 is {in_words(pooled) if pooled else 'not known yet'}, and its {name} {rest}."
+        )
+    return f"The model is right on about {accuracy} of new items, going by {labels}. Its {name} {rest}."

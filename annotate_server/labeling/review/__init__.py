@@ -1,0 +1,1 @@
+"""Checking the labels: reviewers' decisions, their queue, wrong labels, and the team's reliability."""

@@ -1,0 +1,91 @@
+"""What waits for a reviewer. The model's opinion is shown only on suspects, of which none is an audit item."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from annotate_server.errors import NotFound
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.work.plan import Plan
+from annotate_server.store.sql import answers, classes, doubts, history, items, labels, teams
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.doubts import Reason
+from annotate_server.store.sql.projects import Project
+
+REASONS: tuple[Reason, ...] = get_args(Reason)
+
+
+def head(services: Services, project: Project, reason: str | None, limit: int) -> dict[str, Any]:
+    """The first items for one reason, or for any. The reason "gold" lists the gold items."""
+    with services.database.read() as connection:
+        plan = Plan.load(connection, project.id)
+        positions = answers.gold_positions(connection, project.id, limit) if reason == "gold" else []
+        for each in REASONS:
+            if reason in (None, each):
+                positions += doubts.head(connection, project.id, each, limit)
+        counts = dict.fromkeys(REASONS, 0) | doubts.counts(connection, project.id)
+        return {
+            "items": _described(connection, project, list(dict.fromkeys(positions))[:limit]),
+            "counts": {**counts, "gold": plan.project.gold_count},
+            "check": _check(plan),
+        }
+
+
+def one(services: Services, project: Project, item_id: str) -> dict[str, Any]:
+    with services.database.read() as connection:
+        if not (item := items.with_ids(connection, project.id, [item_id]).get(item_id)):
+            raise NotFound(f'The project "{project.name}" has no item "{item_id}".')
+        return _described(connection, project, [item.position])[0]
+
+
+def _check(plan: Plan) -> dict[str, Any]:
+    progress = plan.of("check")
+    state = "failed" if progress.error else "done" if progress.done else "never"
+    return {
+        "state": "running" if ("check", 0) in plan.owed else state,
+        "ended_at": progress.ended_at or None,
+        "error": progress.error,
+    }
+
+
+def _described(connection: Connection, project: Project, positions: Sequence[int]) -> list[dict[str, Any]]:
+    known, found = classes.of(connection, project.id), items.at(connection, project.id, positions)
+    given, doubted = (
+        answers.at(connection, project.id, positions),
+        doubts.at(connection, project.id, positions),
+    )
+    votes = labels.votes_on(connection, project.id, positions)
+    team = teams.among(connection, project.id, {user for each in votes.values() for user in each})
+    described = []
+    for at in positions:
+        answer, log = given.get(at), history.of_item(connection, project.id, at)
+        standing = {vote.label_id for vote in votes[at].values()}
+        open_doubts = {each.reason: each for each in doubted[at] if not each.settled}
+        suspect = open_doubts.get("suspect")
+        described.append(
+            {
+                "id": found[at].id,
+                "data": found[at].data,
+                "label": known.spelled(answer.class_ids if answer else None),
+                "decided": bool(answer and answer.decided),
+                "gold": bool(answer and answer.gold),
+                "reasons": [each for each in REASONS if each in open_doubts],
+                "votes": [
+                    {
+                        "user": row["user"],
+                        "label": known.spelled(row["class_ids"]),
+                        "comment": row["comment"],
+                        "set_aside": row["user_id"] in team and team[row["user_id"]].set_aside,
+                    }
+                    for row in log
+                    if row["id"] in standing
+                ],
+                "flags": [row for row in log if row["action"] == "flag"],
+                "suggestion": {
+                    "label": known.current(suspect.class_id).name,
+                    "confidence": suspect.confidence,
+                }
+                if suspect and suspect.class_id
+                else None,
+            }
+        )
+    return described

@@ -1,0 +1,95 @@
+"""The work that looks for wrong labels. It costs several fits, so it runs on demand and apart from retraining."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from annotate_server.errors import Conflict
+from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.annotating.tallying import Rules, Votes
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import evidence
+from annotate_server.labeling.training.pool import Pool
+from annotate_server.labeling.work import dispatch
+from annotate_server.labeling.work.plan import Plan
+from annotate_server.learning import audit, registry, suspects
+from annotate_server.learning.cycle import POOL_SAMPLE
+from annotate_server.learning.protocols import TrainingSet
+from annotate_server.store.sql import answers, classes, doubts, projects, teams
+from annotate_server.store.sql.answers import Answer
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.doubts import Doubt
+from annotate_server.store.sql.projects import Project
+
+MOST_SUSPECTS = 1000
+
+
+def order(services: Services, project: Project) -> None:
+    with services.database.write() as connection:
+        project = submitting.lock_for_writing(connection, project)
+        if project.multi_label:
+            raise Conflict("Wrong labels can be looked for only where each item has one class.")
+        if (found := len(_checked(connection, project))) < suspects.FEWEST_LABELS:
+            raise Conflict(
+                f"Looking for wrong labels takes {suspects.FEWEST_LABELS} labels outside the audit reserve, "
+                f"and there are {found}."
+            )
+        projects.change(connection, project, check_ordered_at=project.changes)
+    dispatch.wake(services, project.id)
+
+
+def check(services: Services, plan: Plan, _part: int) -> None:
+    with services.database.read() as connection:
+        project = projects.get(connection, plan.project.id)
+        known, checked = classes.of(connection, project.id), _checked(connection, project)
+        votes = teams.votes_of(connection, project.id, False)
+        rules = Rules(connection, project, known, votes.values())
+    pool, encoder = Pool(services, plan), project.encoder if project.encoder_joined else None
+    sample = pool.take(pool.sample(POOL_SAMPLE, project.seed), encoder)
+    features = pool.take(np.array([each.position for each in checked], int), encoder).resized(sample.widths)
+    index = {each.id: number for number, each in enumerate(known.live)}
+    y = np.array([index[rules.classes(each.class_ids or ())[0]] for each in checked], int)
+    found = suspects.find(
+        TrainingSet(features, y, len(index), sample, project.seed),
+        partial(registry.new_model, project.model),
+        np.array([_support(rules, each, votes[each.position]) for each in checked]),
+    )
+    ranked = zip(found.rows.tolist(), found.classes.tolist(), found.confidences.tolist(), strict=True)
+    doubted = [(checked[row], *guess) for row, *guess in ranked if not checked[row].decided][:MOST_SUSPECTS]
+    with services.database.write() as connection:
+        projects.get(connection, project.id, lock=True)
+        now = answers.at(connection, project.id, [answer.position for answer, *_ in doubted])
+        doubts.remove_suspects(connection, project.id)
+        new = [
+            Doubt(answer.position, "suspect", place, known.live[number].id, confidence)
+            for place, (answer, number, confidence) in enumerate(doubted)
+            if (now[answer.position].class_ids, now[answer.position].decided) == (answer.class_ids, False)
+        ]
+        doubts.put(connection, project.id, new)
+
+
+def _checked(connection: Connection, project: Project) -> list[Answer]:
+    """No label that is in the audit sample, or may join it.
+
+    Correcting only those that the model disputes would flatter the model, as it is often wrong together with a label.
+    """
+    given = answers.every(connection, project.id)
+    usable = evidence.usable(given, classes.of(connection, project.id))
+    keys, positions = (
+        np.array([each.key for each in usable]),
+        np.array([each.position for each in usable], int),
+    )
+    reached = evidence.draw_of(connection, project, given).reach(positions)
+    hidden = (keys <= reached) | (keys < audit.reserve_share(project.random_share))
+    return [each for each, is_hidden in zip(usable, hidden, strict=True) if not is_hidden]
+
+
+def _support(rules: Rules, answer: Answer, votes: Votes) -> float:
+    """The log odds of a label by its votes alone, so a careless person's are suspected sooner."""
+    ballot, label = rules.ballot(votes), rules.value(answer.class_ids or ())
+    odds = 0.0
+    for user, vote in ballot.items():
+        accuracy = rules.people[user].accuracy if user in rules.people else rules.scale.accuracy
+        odds += math.log(accuracy / (1 - accuracy) * (rules.scale.choices - 1)) * (1 if vote == label else -1)
+    return odds

@@ -1,0 +1,1 @@
+"""From answers to a model version, its scores and the next ranking."""

@@ -1,0 +1,106 @@
+"""Hands a project to the learning library: its choices as a `Setup`, its answers as `Evidence`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotate_server.labeling.projects import class_sets
+from annotate_server.learning.audit import Draw
+from annotate_server.learning.cycle import Evidence, Setup
+from annotate_server.learning.features import Features, Floats
+from annotate_server.store.sql import answers as stored_answers
+from annotate_server.store.sql.answers import Answer
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.projects import Project
+
+_SEEN_BY_THE_STRATEGY = ("active", "unranked", "search")
+
+
+def setup_of(project: Project, known: Classes) -> Setup:
+    positive = known.current(project.positive_class_id) if project.positive_class_id else None
+    return Setup(
+        n_classes=len(known.live),
+        model=project.model,
+        strategy=project.strategy,
+        random_share=project.random_share,
+        batch_size=project.batch_size,
+        seed=project.seed,
+        positive=known.live.index(positive) if positive in known.live else None,
+        measure=project.measure,
+        multi_label=project.multi_label,
+    )
+
+
+def usable(answers: Sequence[Answer], known: Classes) -> list[Answer]:
+    """The answers that a model can learn from: those of exactly one class, which is not retired."""
+    if known.multi_label:
+        return [answer for answer in answers if answer.class_ids is not None]
+    chosen = ((answer, {known.current(each) for each in answer.class_ids or ()}) for answer in answers)
+    return [answer for answer, classes in chosen if len(classes) == 1 and not classes.pop().retired]
+
+
+def draw_of(connection: Connection, project: Project, answers: Sequence[Answer]) -> Draw:
+    """How far the random picks have come. With a random share of 0 there is no audit sample."""
+    picks = [(each.key, each.drawn_from) for each in answers if each.pick == "random"]
+    # With nothing left to draw, as after the import of a labeled file, no pick will ever show the way.
+    end = project.reserve or 1.0
+    if not stored_answers.lacks_any(connection, project.id, end):
+        picks.append((end, project.item_count))
+    picks = picks if project.random_share else []
+    return Draw(np.array([key for key, _ in picks]), np.array([size for _, size in picks], int))
+
+
+def evidence_of(
+    project: Project,
+    known: Classes,
+    answers: Sequence[Answer],
+    draw: Draw,
+    features: Features,
+    pool: Features,
+) -> Evidence:
+    """`answers` are all of the project's, and `features` those of the `usable` ones."""
+    labeled = usable(answers, known)
+    weights = _weights(draw, labeled)
+    skipped, answered = (
+        int(np.count_nonzero(_weights(draw, some)))
+        for some in (
+            [each for each in answers if each.skipped],
+            [each for each in answers if each.class_ids is not None],
+        )
+    )
+    return Evidence(
+        features=features,
+        y=_targets(labeled, known),
+        reserved=np.array([_is_reserved(project, each) for each in labeled], bool),
+        audit_weights=weights,
+        pool=pool,
+        notes={
+            "covered": draw.covered,
+            "skipped": skipped,
+            "overruled": int(np.count_nonzero(weights[[each.overruled for each in labeled]]))
+            if labeled
+            else 0,
+            "retired": answered - int(np.count_nonzero(weights)),
+        },
+    )
+
+
+def _targets(labeled: Sequence[Answer], known: Classes) -> np.ndarray:
+    if known.multi_label:
+        return class_sets.mask_of(labeled, known)
+    index = {each.id: number for number, each in enumerate(known.live)}
+    return np.array([index[known.current(each.class_ids[0]).id] for each in labeled if each.class_ids], int)
+
+
+def _weights(draw: Draw, answers: Sequence[Answer]) -> Floats:
+    return draw.weights(
+        np.array([each.key for each in answers]), np.array([each.position for each in answers], int)
+    )
+
+
+def _is_reserved(project: Project, answer: Answer) -> bool:
+    """A random pick stays hidden from the strategy even if the reserve has shrunk since."""
+    if answer.pick in _SEEN_BY_THE_STRATEGY or not project.reserve:
+        return False
+    return answer.pick == "random" or answer.key < project.reserve

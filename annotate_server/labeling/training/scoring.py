@@ -1,0 +1,63 @@
+"""The work that predicts a shard's items, and scores them for the strategy."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotate_server.labeling.projects import class_sets
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import model_files
+from annotate_server.labeling.training.pool import Pool
+from annotate_server.labeling.work.plan import SHARD, Plan
+from annotate_server.learning.features import Floats, Integers
+from annotate_server.learning.multi_label.model import confidence
+
+_AT_ONCE = 5000
+
+
+class Scores(NamedTuple):
+    """One entry for each item from the start of a shard."""
+
+    class_ids: Integers
+    """In a multi-label project, a tuple of them."""
+    confidences: Floats
+    """The probability of the predicted class."""
+    priorities: Floats
+    """The strategy's scores. They are 0 in a pool so small that every item is a candidate."""
+
+
+def score(services: Services, plan: Plan, shard: int) -> None:
+    scores = current(services, plan, Pool(services, plan), shard, plan.ready[shard], plan.nominates)
+    services.folder(plan.project).save("scores", shard, {"by": plan.scored_by, **scores._asdict()})
+
+
+def current(
+    services: Services, plan: Plan, pool: Pool, shard: int, rows: int, prioritize: bool = False
+) -> Scores:
+    """The first `rows` of a shard by the served model. Only what the shard's file lacks is computed."""
+    stored: Any = pool.file("scores", shard)
+    fresh = stored and stored["by"] == plan.scored_by
+    parts = [Scores(*(stored[name][:rows] for name in Scores._fields))] if fresh else []
+    for start in range(len(parts[0].class_ids) if parts else 0, rows, _AT_ONCE):
+        positions = shard * SHARD + np.arange(start, min(rows, start + _AT_ONCE))
+        parts.append(_computed(services, plan, pool, positions, prioritize))
+    return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, prioritize: bool) -> Scores:
+    project = plan.project
+    assert project.served_version, "callers check that there is a model"
+    served = model_files.load(services, project, project.served_version)
+    features = pool.take(positions, served.encoder)
+    predicted, probabilities = served.predict(features)
+    priorities = np.zeros(len(positions), np.float32)
+    if prioritize and project.latest_version:
+        latest = model_files.load(services, project, project.latest_version)
+        features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
+        priorities[:] = latest.learned.picker.score(features)
+    if project.multi_label:
+        chosen = predicted.astype(bool)
+        confidences = confidence(chosen, probabilities).astype(np.float32)
+        return Scores(class_sets.ids_by_item(chosen, served.class_ids), confidences, priorities)
+    confidences = probabilities[np.arange(len(positions)), predicted].astype(np.float32)
+    return Scores(np.array(served.class_ids, np.int32)[predicted], confidences, priorities)

@@ -1,0 +1,68 @@
+"""The work that turns a shard's items into files of features and vectors. No item is done twice."""
+
+import time
+from dataclasses import fields
+
+import numpy as np
+
+from annotate_server.errors import Unavailable
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training.pool import Pool
+from annotate_server.labeling.work.dispatch import Hopeless
+from annotate_server.labeling.work.plan import SHARD, Plan
+from annotate_server.learning import encoding, featurizing
+from annotate_server.learning.features import Features
+from annotate_server.store.sql import projects
+
+_FEATURIZED_AT_ONCE = 1000
+_ENCODED_AT_ONCE = 100
+_ENCODING_SECONDS = 5.0  # a job then ends, so that progress shows and other work gets its turn
+_IMAGES_AT_ONCE = 20
+_IMAGE_SECONDS = 20.0  # longer, since each job loads PyTorch anew
+
+
+def featurize(services: Services, plan: Plan, shard: int) -> str:
+    pool, folder = Pool(services, plan), services.folder(plan.project)
+    stored = folder.load("features", shard)
+    parts = [Features(**stored).take(slice(plan.sizes[shard]))] if stored else []
+    missing = range(shard * SHARD + sum(map(len, parts)), shard * SHARD + plan.sizes[shard])
+    # Photos take a thousand times as long as rows, so labeling doesn't wait for a whole shard of them.
+    slow = any(column.kind == "image" for column in pool.columns)
+    step, deadline = _IMAGES_AT_ONCE if slow else _FEATURIZED_AT_ONCE, time.monotonic() + _IMAGE_SECONDS
+    for start in range(0, len(missing), step):
+        rows = pool.rows(missing[start : start + step])
+        parts.append(featurizing.featurize(rows, pool.columns, pool.images))
+        if slow and time.monotonic() > deadline:
+            break
+    features = Features.concatenate(parts)
+    folder.save("features", shard, {block.name: getattr(features, block.name) for block in fields(features)})
+    return f"{len(features)} rows"
+
+
+def encode(services: Services, plan: Plan, shard: int) -> str:
+    project, pool, folder = plan.project, Pool(services, plan), services.folder(plan.project)
+    assert project.encoder, "the plan has no such work without an encoder"
+    try:
+        encoder = encoding.encoder_of(project.encoder)
+    except Unavailable as error:
+        raise Hopeless(str(error)) from error
+    stored, size = folder.load("vectors", shard), plan.sizes[shard]
+    parts = [stored["vectors"][:size]] if stored and stored["file"] == encoder.name else []
+    slow = encoding.reads_images(project.encoder)
+    step, seconds = (_IMAGES_AT_ONCE, _IMAGE_SECONDS) if slow else (_ENCODED_AT_ONCE, _ENCODING_SECONDS)
+    deadline = time.monotonic() + seconds
+    while (done := sum(map(len, parts))) < size and time.monotonic() < deadline:
+        rows = pool.rows(range(shard * SHARD + done, shard * SHARD + min(size, done + step)))
+        parts.append(encoding.encode(project.encoder, rows, pool.columns, pool.images))
+    vectors = np.concatenate(parts, dtype=np.float16)
+    folder.save("vectors", shard, {"encoder": project.encoder, "file": encoder.name, "vectors": vectors})
+    return f"{done} rows"
+
+
+def join_encoder(services: Services, plan: Plan, _part: int) -> None:
+    """Have the model start or stop learning from the vectors."""
+    with services.database.write() as connection:
+        project = projects.get(connection, plan.project.id, lock=True)
+        projects.retrain(
+            connection, project, encoder_joined=bool(project.encoder) and plan.learns_from_vectors
+        )

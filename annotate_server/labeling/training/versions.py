@@ -1,0 +1,79 @@
+"""A project's model versions: listing them, pinning one, and taking one away."""
+
+from io import BytesIO
+
+import joblib
+
+from annotate_server.errors import Conflict
+from annotate_server.labeling.quality import metrics
+from annotate_server.labeling.quality.assessments import Assessment
+from annotate_server.labeling.services import Services
+from annotate_server.labeling.training import model_files
+from annotate_server.labeling.work import dispatch
+from annotate_server.learning.estimates.intervals import Json
+from annotate_server.learning.multi_label.portable import PortableMultiLabelModel
+from annotate_server.learning.portable import PortableModel
+from annotate_server.store.sql import projects, version_history
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.projects import Project
+
+
+def listed(services: Services, project: Project, before: int | None, limit: int, available: bool) -> Json:
+    with services.database.read() as connection:
+        records = version_history.newest(connection, project.id, before, limit, available)
+        newest = (
+            Assessment.of(connection, project, project.latest_version or records[0].version)
+            if records
+            else None
+        )
+    versions = [
+        metrics.point(newest.alike(record))
+        | {
+            "version": record.version,
+            "available": record.has_file,
+            "pinned": record.version == project.pinned_version,
+            "served": record.version == project.served_version,
+        }
+        for record in records
+        if newest
+    ]
+    return {"served": project.served_version, "pinned": project.pinned_version, "versions": versions}
+
+
+def pin(services: Services, project: Project, version: int | None) -> Json:
+    """Serve this version's predictions until it is unpinned with None. Training and picking go on."""
+    with services.database.write() as connection:
+        project = projects.get(connection, project.id, lock=True)
+        if version:
+            _available(connection, project, version)
+        projects.change(connection, project, pinned_version=version)
+    dispatch.wake(services, project.id)
+    source = f"model version {version}, until you unpin it" if version else "the latest model version"
+    summary = f"Predictions, exports and metrics come from {source}."
+    return {"served": version or project.latest_version, "pinned": version, "summary": summary}
+
+
+def packed(services: Services, project: Project, version: int) -> BytesIO:
+    """A joblib file of a `PortableModel`."""
+    with services.database.read() as connection:
+        assessment = _available(connection, project, version)
+    stored, file = model_files.load(services, project, version), BytesIO()
+    assert stored.learned.predictor, "only a model that predicts gets a version"
+    names = [assessment.known.current(class_id).name for class_id in stored.class_ids]
+    estimates = {
+        measure: each and {end: each[end] for end in ("value", "low", "high")}
+        for measure, each in assessment.estimates.items()
+    }
+    portable = PortableMultiLabelModel if project.multi_label else PortableModel
+    joblib.dump(portable(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file)
+    file.seek(0)
+    return file
+
+
+def _available(connection: Connection, project: Project, version: int) -> Assessment:
+    assessment = Assessment.of(connection, project, version)
+    if not assessment.record.has_file:
+        raise Conflict(
+            f"The file of model version {version} is no longer kept. Choose one that is listed as available."
+        )
+    return assessment

@@ -1,0 +1,1 @@
+"""The backup file, and what goes into it."""

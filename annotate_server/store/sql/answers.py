@@ -1,0 +1,105 @@
+"""The one answer of each item that anybody has responded to. Training, estimates and exports read these."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from sqlalchemy import bindparam, exists, or_, select
+
+from annotate_server.store.sql.database import Connection, chunks, upsert
+from annotate_server.store.sql.tables import answers, items, votes
+from annotate_server.store.sql.withdrawals import spared
+
+Pick = Literal["random", "active", "unranked", "search", "none"]
+"""Why an item was labeled: drawn for the audit sample, ranked by the strategy, served while there was no
+ranking, found by a search, or labeled without being served."""
+
+
+class Answer(NamedTuple):
+    position: int
+    class_ids: list[int] | None
+    """None while the item has no label."""
+    key: float
+    source: str
+    pick: Pick
+    drawn_from: int | None
+    """For a random pick, how many items the pool had when it was drawn."""
+    skipped: bool
+    decided: bool = False
+    """The classes are a reviewer's, and no vote changes them."""
+    gold: bool = False
+    overruled: bool = False
+    """Someone went to the item and changed a label that no person had doubted, perhaps because the model did."""
+    lead: float | None = None
+    """Where votes differ, the log odds of this answer against the next best."""
+    turn: int | None = None
+    """Set while the item has a label and is still served, for overlap or as gold. Turns only ever rise."""
+
+
+_ANSWERS = select(*(answers.c[name] for name in Answer._fields)).where(
+    answers.c.project_id == bindparam("project")
+)
+_AT = _ANSWERS.where(answers.c.position.in_(bindparam("positions", expanding=True)))
+_VOTED = exists().where(
+    votes.c.project_id == answers.c.project_id,
+    votes.c.position == answers.c.position,
+    votes.c.user_id == bindparam("user"),
+)
+_TURNS = select(answers.c.position, answers.c.turn).where(
+    answers.c.project_id == bindparam("project"), spared(answers)
+)
+_IN_TURN = (
+    _TURNS.where(answers.c.gold == bindparam("gold"), answers.c.turn > bindparam("after"), ~_VOTED)
+    .order_by(answers.c.turn)
+    .limit(bindparam("limit"))
+)
+_TURNS_AT = _TURNS.where(answers.c.position.in_(bindparam("positions", expanding=True)))
+
+
+def every(connection: Connection, project_id: int) -> list[Answer]:
+    """Those of withdrawn items are left out."""
+    query = _ANSWERS.where(spared(answers)).order_by(answers.c.position)
+    return [Answer(*row) for row in connection.execute(query, {"project": project_id})]
+
+
+def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, Answer]:
+    parts = ({"project": project_id, "positions": part} for part in chunks(positions))
+    return {row.position: Answer(*row) for values in parts for row in connection.execute(_AT, values)}
+
+
+def lacks_any(connection: Connection, project_id: int, under: float) -> bool:
+    """Whether an item with a lower key is neither labeled nor skipped. An index finds the first such."""
+    answered = exists().where(
+        answers.c.project_id == items.c.project_id,
+        answers.c.position == items.c.position,
+        or_(answers.c.class_ids.is_not(None), answers.c.skipped),
+    )
+    query = select(items.c.position).filter_by(project_id=project_id, is_open=True)
+    return connection.execute(query.where(items.c.key < under, ~answered).limit(1)).first() is not None
+
+
+def in_turn(
+    connection: Connection, project_id: int, user_id: int, gold: bool, after: int, limit: int
+) -> dict[int, int]:
+    """The turns by position of the next items to be served again, leaving out what the user has answered."""
+    values = {"project": project_id, "user": user_id, "gold": gold, "after": after, "limit": limit}
+    return dict(connection.execute(_IN_TURN, values).all())
+
+
+def served_again(connection: Connection, project_id: int, positions: Sequence[int]) -> set[int]:
+    parts = ({"project": project_id, "positions": part} for part in chunks(positions))
+    return {at for values in parts for at, turn in connection.execute(_TURNS_AT, values) if turn}
+
+
+def gold_positions(connection: Connection, project_id: int, limit: int) -> list[int]:
+    """The newest first."""
+    query = _TURNS.where(answers.c.gold, answers.c.turn > 0).order_by(answers.c.turn.desc()).limit(limit)
+    return list(connection.execute(query, {"project": project_id}).scalars())
+
+
+def within(connection: Connection, project_id: int, span: range) -> list[Answer]:
+    query = _ANSWERS.where(answers.c.position.between(span.start, span.stop - 1))
+    return [Answer(*row) for row in connection.execute(query, {"project": project_id})]
+
+
+def put(connection: Connection, project_id: int, changed: Sequence[Answer]) -> None:
+    upsert(connection, answers, [{"project_id": project_id, **answer._asdict()} for answer in changed])

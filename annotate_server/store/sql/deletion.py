@@ -1,0 +1,37 @@
+"""The steps of deleting a project. Once it is hidden, they can be taken up again after a crash."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import delete, select
+
+from annotate_server.store.sql import projects, tables
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.projects import Project
+
+_ITEMS_AT_ONCE = 5000
+
+
+def hide(connection: Connection, project: Project) -> None:
+    """Frees the project's name, by giving it one that no address can spell."""
+    projects.change(connection, project, name=f"/{project.uid}", deleted=True, archived=True)
+
+
+def hidden(connection: Connection) -> list[Project]:
+    return [
+        Project(**row)
+        for row in connection.execute(select(tables.projects).filter_by(deleted=True)).mappings()
+    ]
+
+
+def spans(project: Project) -> Iterator[range]:
+    return (range(start, start + _ITEMS_AT_ONCE) for start in range(0, project.item_count, _ITEMS_AT_ONCE))
+
+
+def remove_items(connection: Connection, project: Project, span: range) -> None:
+    for table in (tables.labels, tables.doubts, tables.votes, tables.answers, tables.items):
+        within = table.c.position.between(span.start, span.stop - 1)
+        connection.execute(delete(table).where(table.c.project_id == project.id, within))
+
+
+def remove(connection: Connection, project: Project) -> None:
+    connection.execute(delete(tables.projects).filter_by(id=project.id))

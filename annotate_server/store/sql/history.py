@@ -1,0 +1,96 @@
+"""Reading the log of labels: by item, by person and over time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import BigInteger, RowMapping, cast, func, select
+
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.tables import items, labels, users, votes
+
+
+def of_item(connection: Connection, project_id: int, position: int) -> Sequence[RowMapping]:
+    query = select(labels, users.c.name.label("user")).join(users)
+    query = query.where(labels.c.project_id == project_id, labels.c.position == position)
+    return connection.execute(query.order_by(labels.c.id)).mappings().all()
+
+
+def between(connection: Connection, project_id: int, span: range) -> dict[int, list[RowMapping]]:
+    """As `of_item`, by position, for the items in a span that have a history."""
+    query = select(labels, users.c.name.label("user")).join(users)
+    query = query.where(
+        labels.c.project_id == project_id, labels.c.position.between(span.start, span.stop - 1)
+    )
+    found: dict[int, list[RowMapping]] = {}
+    for row in connection.execute(query.order_by(labels.c.position, labels.c.id)).mappings():
+        found.setdefault(row["position"], []).append(row)
+    return found
+
+
+def recent_votes(connection: Connection, project_id: int, user_id: int, limit: int) -> Sequence[Any]:
+    """A user's newest votes: the item's id and data, the classes, and the time."""
+    query = (
+        select(items.c.id, items.c.data, votes.c.class_ids, labels.c.created_at)
+        .join_from(votes, labels, labels.c.id == votes.c.label_id)
+        .join(items, (items.c.project_id == votes.c.project_id) & (items.c.position == votes.c.position))
+        .where(votes.c.project_id == project_id, votes.c.user_id == user_id)
+    )
+    return connection.execute(query.order_by(votes.c.label_id.desc()).limit(limit)).all()
+
+
+def voted_by(connection: Connection, project_id: int, user_id: int, span: range) -> Sequence[int]:
+    query = select(votes.c.position).filter_by(project_id=project_id, user_id=user_id)
+    return (
+        connection.execute(query.where(votes.c.position.between(span.start, span.stop - 1))).scalars().all()
+    )
+
+
+def flagged(connection: Connection, project_id: int, span: range) -> Sequence[int]:
+    query = select(labels.c.position).filter_by(project_id=project_id, action="flag")
+    return (
+        connection.execute(query.where(labels.c.position.between(span.start, span.stop - 1))).scalars().all()
+    )
+
+
+def by_user(connection: Connection, project_id: int) -> Sequence[RowMapping]:
+    """Each user's current labels and skips. Those that were corrected or undone don't count."""
+    labeled = func.count(votes.c.class_ids)
+    query = (
+        select(
+            users.c.id,
+            users.c.name,
+            labeled.label("labels"),
+            (func.count() - labeled).label("skips"),
+            func.avg(labels.c.seconds).label("mean_seconds"),
+            func.max(labels.c.created_at).label("last_at"),
+        )
+        .join_from(votes, labels, labels.c.id == votes.c.label_id)
+        .join(users, users.c.id == votes.c.user_id)
+        .where(votes.c.project_id == project_id)
+    )
+    return (
+        connection.execute(query.group_by(users.c.id, users.c.name).order_by(labeled.desc(), users.c.name))
+        .mappings()
+        .all()
+    )
+
+
+def by_minute(connection: Connection, project_id: int) -> dict[int, int]:
+    """How many labels people made in each minute since the epoch. Labels from files don't count."""
+    minute = cast(labels.c.created_at, BigInteger) // 60
+    made = select(minute.label("minute")).filter_by(project_id=project_id, action="label")
+    rows = made.where(labels.c.source != "import").subquery()
+    return dict(connection.execute(select(rows.c.minute, func.count()).group_by(rows.c.minute)).all())
+
+
+def classes_given(
+    connection: Connection, project_id: int, positions: Sequence[int]
+) -> dict[int, list[list[int]]]:
+    """Every label that each item has ever had."""
+    query = select(labels.c.position, labels.c.class_ids).filter_by(project_id=project_id)
+    found: dict[int, list[list[int]]] = {}
+    for at, ids in connection.execute(
+        query.where(labels.c.position.in_(positions), labels.c.class_ids.is_not(None))
+    ):
+        found.setdefault(at, []).append(ids)
+    return found
