@@ -16,8 +16,7 @@ from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.operations import deletion
 from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
-from annotate_server.store.sql import classes, links, studio_tasks
-from annotate_server.store.sql import projects as stored_projects
+from annotate_server.store.sql import classes, links, projects, studio_tasks
 from annotate_server.store.sql.links import Link, Mode
 from annotate_server.store.sql.projects import Project
 
@@ -123,7 +122,7 @@ def _renew_token(services: Services, request: Request, url: str, settings: Json)
         )
         if link is None:
             return None
-        linked = stored_projects.get(connection, link.project_id)
+        linked = projects.get(connection, link.project_id)
         same = (
             (link.origin, link.mode) == (sync.origin_of(settings), request.mode)
             and request.project in (None, "", linked.name)

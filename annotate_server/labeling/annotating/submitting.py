@@ -11,8 +11,7 @@ from annotate_server.labeling.annotating.repeats import without_repeats
 from annotate_server.labeling.services import Services
 from annotate_server.queue import jobs
 from annotate_server.queue.leases import Lease
-from annotate_server.store.sql import answers as stored_answers
-from annotate_server.store.sql import classes, doubts, items, labels, projects
+from annotate_server.store.sql import answers, classes, doubts, items, labels, projects
 from annotate_server.store.sql.answers import Answer, Pick
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Doubt
@@ -96,7 +95,7 @@ def record(
     """Append to the log and bring votes, answers and counters up to date, in the caller's transaction."""
     named = named or items_named(connection, locked, [each.item for each in submissions])
     positions = [item.position for item in named.values()]
-    before = stored_answers.at(connection, locked.id, positions)
+    before = answers.at(connection, locked.id, positions)
     votes = labels.votes_on(connection, locked.id, list(before))  # an item with a vote has an answer
     known, now = classes.of(connection, locked.id), time.time()
     drafts = []

@@ -14,8 +14,7 @@ from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
 from annotate_server.learning.columns import Kind, Value, infer_kind
 from annotate_server.learning.names import fold
-from annotate_server.store.sql import classes, columns
-from annotate_server.store.sql import items as stored_items
+from annotate_server.store.sql import classes, columns, items
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.projects import Project
 
@@ -120,7 +119,7 @@ class Fit:
     def _check_ids(self, services: Services, project: Project) -> None:
         for chunk in self.chunks():
             with services.database.read() as connection:
-                stored = stored_items.with_ids(connection, project.id, [record.id for record in chunk])
+                stored = items.with_ids(connection, project.id, [record.id for record in chunk])
             for record in chunk:
                 if record.id in stored and (names := adding.differences(stored[record.id].data, record.data)):
                     raise Conflict(

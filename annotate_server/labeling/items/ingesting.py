@@ -15,9 +15,7 @@ from annotate_server.labeling.items.file_mapping import Fit
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning.names import fold
-from annotate_server.store.sql import classes, history
-from annotate_server.store.sql import imports as stored_imports
-from annotate_server.store.sql import items as stored_items
+from annotate_server.store.sql import classes, history, imports, items
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.imports import Import
 from annotate_server.store.sql.projects import Project
@@ -41,7 +39,7 @@ def ingest(services: Services, plan: Plan, import_id: int) -> None:
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     with services.database.write() as connection:
-        stored_imports.change(connection, import_id, **outcome)
+        imports.change(connection, import_id, **outcome)
     path.unlink(missing_ok=True)
 
 
@@ -85,9 +83,7 @@ class _Run:
     def _with_news(self, chunk: list[Record]) -> list[Record]:
         """Without the labels that items have or once had: an export that comes back is no second opinion."""
         with self._services.database.read() as connection:
-            stored = stored_items.with_ids(
-                connection, self._project.id, [row.id for row in chunk if row.label]
-            )
+            stored = items.with_ids(connection, self._project.id, [row.id for row in chunk if row.label])
             given = history.classes_given(
                 connection, self._project.id, [item.position for item in stored.values()]
             )
@@ -114,7 +110,7 @@ class _Run:
         )
 
     def _change(self, connection: Connection, **values: Any) -> None:
-        stored_imports.change(connection, self.record.id, **values)
+        imports.change(connection, self.record.id, **values)
         self.record = replace(self.record, **values)
 
 

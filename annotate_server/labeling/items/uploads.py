@@ -15,8 +15,7 @@ from annotate_server.files.reading import ReadOptions
 from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
-from annotate_server.store.sql import imports
-from annotate_server.store.sql import work as stored_work
+from annotate_server.store.sql import imports, work
 from annotate_server.store.sql.imports import Import
 from annotate_server.store.sql.projects import Project
 
@@ -93,7 +92,7 @@ def describe(record: Import) -> dict[str, Any]:
 def _matching(services: Services, project: Project, **values: Any) -> list[Import]:
     with services.database.read() as connection:
         found = imports.matching(connection, project.id, **values)
-        attempts = stored_work.of(connection, project.id)
+        attempts = work.of(connection, project.id)
     for position, record in enumerate(found):
         # A worker that dies can't say so itself.
         if record.state == "running" and (tried := attempts.get(("ingest", record.id))) and tried.error:

@@ -8,7 +8,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.queue import health
-from annotate_server.store.sql import work as stored_work
+from annotate_server.store.sql import work
 from annotate_server.store.sql.projects import Project
 
 
@@ -44,5 +44,5 @@ def of(services: Services, project: Project) -> dict[str, Any]:
 
 def retry(services: Services, project: Project) -> None:
     with services.database.write() as connection:
-        stored_work.revive(connection, project_id=project.id)
+        work.revive(connection, project_id=project.id)
     dispatch.wake(services, project.id)

@@ -8,8 +8,8 @@ from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput, NotFound
 from annotate_server.labeling.projects import class_sets, encoders
+from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training.evidence import setup_of
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning import registry
 from annotate_server.learning.names import fold

@@ -7,8 +7,8 @@ from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput, NotFound
 from annotate_server.labeling.projects.catalog import checked_classes
+from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training.evidence import setup_of
 from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql import answers, classes, projects
 from annotate_server.store.sql.classes import Class, Classes

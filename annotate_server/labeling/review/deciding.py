@@ -8,9 +8,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.labeling.annotating import submitting, tallying
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
-from annotate_server.store.sql import answers as stored_answers
-from annotate_server.store.sql import classes, doubts
-from annotate_server.store.sql import labels as log
+from annotate_server.store.sql import answers, classes, doubts, labels
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.doubts import Doubt, Reason
 from annotate_server.store.sql.labels import Label, ReviewAction
@@ -39,8 +37,8 @@ def submit(services: Services, project: Project, user: User, decisions: Sequence
         project = submitting.lock_for_writing(connection, project)
         named = submitting.items_named(connection, project, [each.item for each in decisions])
         positions = [item.position for item in named.values()]
-        known, votes = classes.of(connection, project.id), log.votes_on(connection, project.id, positions)
-        before, doubted = (each.at(connection, project.id, positions) for each in (stored_answers, doubts))
+        known, votes = classes.of(connection, project.id), labels.votes_on(connection, project.id, positions)
+        before, doubted = (each.at(connection, project.id, positions) for each in (answers, doubts))
         rules, after, rows = tallying.Rules(connection, project, known, votes.values()), {}, []
         for decision in decisions:
             item = named[decision.item]
@@ -63,7 +61,7 @@ def submit(services: Services, project: Project, user: User, decisions: Sequence
                 why = old.pick, old.drawn_from, None, None, None, decision.comment
                 rows.append(Label(at, user.id, decision.action, class_ids, SOURCE, *why, time.time()))
         if rows:
-            log.append(connection, project.id, rows)
+            labels.append(connection, project.id, rows)
         tallying.store(connection, project, before, after, compared=any(each.gold for each in after.values()))
     dispatch.wake(services, project.id)
     return len(rows)

@@ -8,8 +8,7 @@ from annotate_server.labeling.annotating.tallying import TIE, Rules
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning import votes as vote_model
-from annotate_server.store.sql import answers as stored_answers
-from annotate_server.store.sql import classes, labels, projects, teams
+from annotate_server.store.sql import answers, classes, labels, projects, teams
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.database import chunks
 from annotate_server.store.sql.teams import Teammate
@@ -23,7 +22,7 @@ def weigh(services: Services, plan: Plan, _part: int) -> str:
     with services.database.read() as connection:
         project = projects.get(connection, plan.project.id)
         known, votes = classes.of(connection, project.id), teams.votes_of(connection, project.id, True)
-        given = stored_answers.at(connection, project.id, list(votes))
+        given = answers.at(connection, project.id, list(votes))
         ballots, truths = _evidence(Rules(connection, project, known, votes.values()), given, votes)
     scale, people = vote_model.learn(ballots, truths, len(known.live))
     with services.database.write() as connection:
@@ -38,7 +37,7 @@ def weigh(services: Services, plan: Plan, _part: int) -> str:
     with services.database.read() as connection:
         if not (plan.of("weigh").done or "").startswith(f"rules {project.team_version} "):
             votes = teams.votes_of(connection, project.id, False)
-            given = stored_answers.at(connection, project.id, list(votes))
+            given = answers.at(connection, project.id, list(votes))
         rules = Rules(connection, projects.get(connection, project.id), known, votes.values())
     stale = [at for at, old in given.items() if _differ(old, rules.answer(old, votes[at]))]
     changes = sum(_decide_again(services, project.id, part) for part in chunks(stale, _AT_ONCE))
@@ -70,11 +69,11 @@ def _decide_again(services: Services, project_id: int, positions: Sequence[int])
     with services.database.write() as connection:
         project = projects.get(connection, project_id, lock=True)
         votes = labels.votes_on(connection, project_id, positions)
-        before = stored_answers.at(connection, project_id, positions)
+        before = answers.at(connection, project_id, positions)
         rules = Rules(connection, project, classes.of(connection, project_id), votes.values())
         after = {at: rules.answer(old, votes[at]) for at, old in before.items()}
         same = {at: new for at, new in after.items() if before[at]._replace(lead=new.lead) == new}
-        stored_answers.put(connection, project_id, list(same.values()))
+        answers.put(connection, project_id, list(same.values()))
         tallying.note_doubts(connection, project, before, same)
         return tallying.store(
             connection, project, before, {at: after[at] for at in after.keys() - same.keys()}

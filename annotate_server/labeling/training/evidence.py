@@ -1,4 +1,4 @@
-"""Hands a project to the learning library: its choices as a `Setup`, its answers as `Evidence`."""
+"""Hands a project's answers to the learning library, as `Evidence`."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from annotate_server.labeling.projects import class_sets
 from annotate_server.learning.audit import Draw
-from annotate_server.learning.cycle import Evidence, Setup
+from annotate_server.learning.cycle import Evidence
 from annotate_server.learning.features import Features, Floats
-from annotate_server.store.sql import answers as stored_answers
+from annotate_server.store.sql import answers
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection
@@ -17,35 +17,20 @@ from annotate_server.store.sql.projects import Project
 _SEEN_BY_THE_STRATEGY = ("active", "unranked", "search")
 
 
-def setup_of(project: Project, known: Classes) -> Setup:
-    positive = known.current(project.positive_class_id) if project.positive_class_id else None
-    return Setup(
-        n_classes=len(known.live),
-        model=project.model,
-        strategy=project.strategy,
-        random_share=project.random_share,
-        batch_size=project.batch_size,
-        seed=project.seed,
-        positive=known.live.index(positive) if positive in known.live else None,
-        measure=project.measure,
-        multi_label=project.multi_label,
-    )
-
-
-def usable(answers: Sequence[Answer], known: Classes) -> list[Answer]:
+def usable(given: Sequence[Answer], known: Classes) -> list[Answer]:
     """The answers that a model can learn from: those of exactly one class, which is not retired."""
     if known.multi_label:
-        return [answer for answer in answers if answer.class_ids is not None]
-    chosen = ((answer, {known.current(each) for each in answer.class_ids or ()}) for answer in answers)
+        return [answer for answer in given if answer.class_ids is not None]
+    chosen = ((answer, {known.current(each) for each in answer.class_ids or ()}) for answer in given)
     return [answer for answer, classes in chosen if len(classes) == 1 and not classes.pop().retired]
 
 
-def draw_of(connection: Connection, project: Project, answers: Sequence[Answer]) -> Draw:
+def draw_of(connection: Connection, project: Project, given: Sequence[Answer]) -> Draw:
     """How far the random picks have come. With a random share of 0 there is no audit sample."""
-    picks = [(each.key, each.drawn_from) for each in answers if each.pick == "random"]
+    picks = [(each.key, each.drawn_from) for each in given if each.pick == "random"]
     # With nothing left to draw, as after the import of a labeled file, no pick will ever show the way.
     end = project.reserve or 1.0
-    if not stored_answers.lacks_any(connection, project.id, end):
+    if not answers.lacks_any(connection, project.id, end):
         picks.append((end, project.item_count))
     picks = picks if project.random_share else []
     return Draw(np.array([key for key, _ in picks]), np.array([size for _, size in picks], int))
@@ -54,19 +39,19 @@ def draw_of(connection: Connection, project: Project, answers: Sequence[Answer])
 def evidence_of(
     project: Project,
     known: Classes,
-    answers: Sequence[Answer],
+    given: Sequence[Answer],
     draw: Draw,
     features: Features,
     pool: Features,
 ) -> Evidence:
-    """`answers` are all of the project's, and `features` those of the `usable` ones."""
-    labeled = usable(answers, known)
+    """`given` are all of the project's, and `features` those of the `usable` ones."""
+    labeled = usable(given, known)
     weights = _weights(draw, labeled)
     skipped, answered = (
         int(np.count_nonzero(_weights(draw, some)))
         for some in (
-            [each for each in answers if each.skipped],
-            [each for each in answers if each.class_ids is not None],
+            [each for each in given if each.skipped],
+            [each for each in given if each.class_ids is not None],
         )
     )
     return Evidence(
@@ -93,9 +78,9 @@ def _targets(labeled: Sequence[Answer], known: Classes) -> np.ndarray:
     return np.array([index[known.current(each.class_ids[0]).id] for each in labeled if each.class_ids], int)
 
 
-def _weights(draw: Draw, answers: Sequence[Answer]) -> Floats:
+def _weights(draw: Draw, given: Sequence[Answer]) -> Floats:
     return draw.weights(
-        np.array([each.key for each in answers]), np.array([each.position for each in answers], int)
+        np.array([each.key for each in given]), np.array([each.position for each in given], int)
     )
 
 

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import evidence, model_files
 from annotate_server.labeling.training.model_files import StoredModel
@@ -59,7 +60,7 @@ def learn(services: Services, plan: Plan, pool: Pool) -> tuple[Project, StoredMo
     labeled = np.array([answer.position for answer in evidence.usable(given, known)], int)
     sample = pool.take(pool.sample(POOL_SAMPLE, project.seed), encoder)
     found = evidence.evidence_of(project, known, given, draw, pool.take(labeled, encoder), sample)
-    learned = cycle.learn(evidence.setup_of(project, known), found)
+    learned = cycle.learn(setup_of(project, known), found)
     return (
         project,
         StoredModel(learned, [each.id for each in known.live], pool.columns, encoder),
