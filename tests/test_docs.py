@@ -8,12 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from annotate_server.api.app import create_app
 from annotate_server.cli import COMMANDS
 from annotate_server.settings import PREFIX, Settings
 from tests.running import missing
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+API = "/api/v1"
+OUTSIDE_THE_API = ("/", "/docs", "/static/*", "/healthz", "/readyz", "/metrics")
 
 
 def test_every_command_and_setting_is_documented():
@@ -24,11 +27,34 @@ def test_every_command_and_setting_is_documented():
     assert [name for name in names if name not in page] == []
 
 
-def test_every_route_is_documented(idle_server):
-    manual = " ".join(page.read_text() for page in PAGES)
-    paths = idle_server.admin.ok("GET", "/openapi.json")["paths"]
-    ends = [re.sub(r"^/api/v1/(projects/{project}/?)?", "", path) for path in paths]
-    assert [end for end in ends if not re.search(re.sub(r"{\w+}", r"\\w+", end), manual)] == []
+def routes_in(text):
+    """Each `METHOD PATH` in the text, with its full path, without its query, and with * for each placeholder."""
+    found = set()
+    for method, path in re.findall(r"`(GET|POST|PUT|PATCH|DELETE)\s+([^`?\s]+)", text):
+        path = re.sub(r"^P\b", "/projects/NAME", path)
+        path = re.sub(r"(?<=/)[A-Z_]+(?=/|$)", "*", path)
+        found.add(f"{method} {path if path in OUTSIDE_THE_API or path.startswith(API) else API + path}")
+    return found
+
+
+@pytest.fixture(scope="module")
+def routes(idle_server):
+    """From the app itself, since the OpenAPI document leaves some out."""
+    return {
+        f"{method} {re.sub(r'<[^>]+>', '*', rule.rule)}"
+        for rule in create_app(idle_server.services).url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+
+
+def test_the_api_page_lists_every_route(routes):
+    rows = re.findall(r"^\|([^|]+)\|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    assert sorted(routes - routes_in(" ".join(rows))) == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_route_that_a_page_names_exists(page, routes):
+    assert sorted(routes_in(page.read_text()) - routes) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
