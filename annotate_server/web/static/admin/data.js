@@ -6,6 +6,7 @@ import { address, api, ApiError } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
+import { taskOf } from "../tasks/index.js";
 import { readingReport } from "./preview.js";
 import { Upload } from "./upload.js";
 
@@ -62,7 +63,7 @@ function addCard(project, path, onStart, signal) {
   const upload = new Upload((preview) => {
     [last.hidden, newClasses.hidden] = [!preview, !preview?.labels.length];
   }, signal);
-  upload.readSets(project.multi_label);
+  upload.readFor(taskOf(project));
 
   async function start() {
     await upload.send(path, { add_classes: addClasses.checked });

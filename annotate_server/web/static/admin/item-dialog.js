@@ -1,15 +1,14 @@
 // One item in full, to label it and to read its history.
 
-import { classPicker } from "../components/class-picker.js";
 import { button } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
-import { itemView } from "../components/item.js";
 import { badge, table } from "../components/surfaces.js";
 import { api, projectPath } from "../core/api.js";
 import { fill, h, name } from "../core/dom.js";
 import { moment, NONE, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { outbox } from "../core/outbox.js";
+import { taskOf } from "../tasks/index.js";
 
 const PICKS = {
   random: "At random",
@@ -26,17 +25,17 @@ const ACTIONS = {
   reopen: ["Reopened"],
 };
 
-const COLUMNS = [
+const columns = (show) => [
   { title: "When", cell: (entry) => moment(entry.at) },
   { title: "Who", cell: (entry) => name(entry.user) },
-  { title: "What", cell: happened },
+  { title: "What", cell: (entry) => happened(entry, show) },
   { title: "Picked", cell: (entry) => PICKS[entry.pick] ?? entry.pick },
   { title: "Took", cell: (entry) => seconds(entry.seconds), kind: "number" },
 ];
 
-function happened({ action, label, comment }) {
-  const what = action === "label" ? badge(name(label), "accent") : badge(...(ACTIONS[action] ?? [action]));
-  return [action === "decide" ? badge(["Decided: ", name(label)], "good") : what, comment && h("p.text", comment)];
+function happened({ action, label, comment }, show) {
+  const what = action === "label" ? badge(show(label), "accent") : badge(...(ACTIONS[action] ?? [action]));
+  return [action === "decide" ? badge(["Decided: ", show(label)], "good") : what, comment && h("p.text", comment)];
 }
 
 /** A label that is chosen, or a withdrawal, is written to `item`, and then `onLabel` is called. */
@@ -53,12 +52,14 @@ export async function openItem(project, item, onLabel) {
     dialog.close();
     onLabel();
   }
-  const picker = classPicker(project, choose);
+  const task = taskOf(project);
+  const picker = task.picker(project, choose);
+  const view = picker.view(item.data);
   const log = h("div", h("p.muted", "Loading…"));
-  picker.offer(null, item.label);
+  picker.offer({ current: item.label });
   const dialog = openDialog(
     ["Item ", name(item.id)],
-    h("div.scroll.quoted", { tabindex: 0, role: "group", "aria-label": "Item" }, itemView(item.data)),
+    h("div.scroll.quoted", { tabindex: 0, role: "group", "aria-label": "Item" }, view),
     !project.archived && picker.element,
     h("h3", "History"),
     log,
@@ -80,7 +81,8 @@ export async function openItem(project, item, onLabel) {
   try {
     await outbox.send();
     const { history } = await api.get(`${projectPath(project.name)}/history`, { item: item.id });
-    fill(log, history.length ? table("History", COLUMNS, history) : h("p.muted", "Nobody has labeled this item yet."));
+    const shown = columns((label) => task.show(label, item.data));
+    fill(log, history.length ? table("History", shown, history) : h("p.muted", "Nobody has labeled this item yet."));
   } catch (error) {
     fill(log, h("p.muted", error.message));
   }

@@ -7,6 +7,7 @@ import { api } from "../core/api.js";
 import { fill, h, live, name } from "../core/dom.js";
 import { count, NONE, percent } from "../core/format.js";
 import { projectLink } from "../core/links.js";
+import { taskOf } from "../tasks/index.js";
 import { openItem } from "./item-dialog.js";
 
 const PAGE = 50;
@@ -22,7 +23,7 @@ export default async function itemsView({ project, path, query, signal }) {
   const { annotators } = await api.get(`${path}/activity`);
   const among = (key, options) =>
     select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
-  const classes = project.multi_label ? [...project.classes, ["[]", "No class"]] : project.classes;
+  const classes = taskOf(project).filters(project.classes);
   const filters = h(
     "form.filters",
     { role: "search", onsubmit: search },
@@ -93,16 +94,17 @@ export default async function itemsView({ project, path, query, signal }) {
 }
 
 function columns(project, onLabel) {
+  const { show } = taskOf(project);
   const opener = (item) =>
     h("button.opener", { type: "button", onclick: () => openItem(project, item, onLabel) }, excerpt(item.data));
-  const state = ({ label, skipped, flagged, withdrawn }) => [
-    label !== null && badge(name(label), "accent"),
+  const state = ({ label, data, skipped, flagged, withdrawn }) => [
+    label !== null && badge(show(label, data), "accent"),
     skipped && [" ", badge("Skipped")],
     flagged && [" ", badge("Flagged", "warn")],
     withdrawn && [" ", badge("Withdrawn")],
   ];
-  const prediction = ({ prediction: guess, confidence }) =>
-    guess === null ? NONE : [name(guess), " ", h("span.muted", percent(confidence))];
+  const prediction = ({ prediction: guess, confidence, data }) =>
+    guess === null ? NONE : [show(guess, data), " ", h("span.muted", percent(confidence))];
   return [
     { title: "Item", cell: opener, kind: "wide" },
     { title: "Label", cell: state },

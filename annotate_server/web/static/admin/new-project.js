@@ -6,27 +6,36 @@ import { toast } from "../components/toast.js";
 import { api, projectPath } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go, projectLink } from "../core/links.js";
+import { TASKS } from "../tasks/index.js";
 import { Upload } from "./upload.js";
+
+const [DEFAULT_TASK, ...OTHER_TASKS] = Object.values(TASKS);
 
 export default function newProjectView({ signal }) {
   const title = input({ required: true, maxlength: 80 });
   const classes = textarea({ required: true, rows: 5 });
   const guidelines = textarea({ rows: 5, maxlength: 100_000 });
   const upload = new Upload(propose, signal);
-  const several = checkbox(false, { onchange: () => upload.readSets(several.checked) });
-  let offeredFor;
+  const boxes = OTHER_TASKS.map((each) =>
+    checkbox(false, { onchange: ({ target }) => setTask(target.checked ? each : DEFAULT_TASK) }),
+  );
+  let [task, offeredFor] = [DEFAULT_TASK, null];
+
+  function setTask(chosen) {
+    task = chosen;
+    boxes.forEach((box, at) => (box.checked = OTHER_TASKS[at] === task));
+    upload.readFor(task);
+  }
 
   /** The file fills in what the user has not typed. */
   function propose(preview) {
     if (!preview) return;
     const labels = preview.labels.map((label) => label.name);
-    if (offeredFor !== upload.file && labels.some((label) => /.\|.|^\[.*,.*\]$/.test(label))) {
-      offeredFor = upload.file;
-      if (!several.checked) return several.click();
-    }
-    const parts = several.checked
-      ? labels.filter((label) => label !== "[]").flatMap((label) => label.split("|"))
-      : labels;
+    // A task is proposed only once for each file, so that the user can turn it down.
+    const fitting = offeredFor !== upload.file && OTHER_TASKS.find(({ choice }) => labels.some(choice.fits));
+    if (fitting) offeredFor = upload.file;
+    if (fitting && fitting !== task) return setTask(fitting);
+    const parts = labels.flatMap(task.classesIn);
     const names = [...new Map(parts.toReversed().map((each) => [each.toLowerCase(), each])).values()].sort(
       new Intl.Collator([], { numeric: true }).compare,
     );
@@ -45,7 +54,7 @@ export default function newProjectView({ signal }) {
       name: title.value.trim(),
       classes: classList(classes.value),
       guidelines: guidelines.value,
-      multi_label: several.checked,
+      ...task.settings,
     };
     const { name } = await api.post("projects", body);
     // The project exists now, so a failed upload is tried again from its own page.
@@ -73,7 +82,7 @@ export default function newProjectView({ signal }) {
           field("Classes", classes, "One on each line, at least two. Up to ten get a number key, in this order."),
           field("Guidelines", guidelines, "Optional. Annotators see them beside every item."),
         ),
-        option("An item may have several classes, or none", several, "This can't be changed later."),
+        OTHER_TASKS.map(({ choice }, at) => option(choice.title, boxes[at], "This can't be changed later.")),
       ),
       h("div.row.end", submit("Create the project")),
     ),

@@ -9,6 +9,7 @@ import { api } from "../core/api.js";
 import { h, name } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { go, redraw } from "../core/links.js";
+import { taskOf } from "../tasks/index.js";
 
 export default async function settingsView({ project, path }) {
   const [methods, { users }] = await Promise.all([api.get("methods"), api.get("users")]);
@@ -86,14 +87,7 @@ function goal(project) {
     title: "Goal",
     content: h(
       "div.columns.pairs",
-      !project.multi_label && field("Tune predictions for", measure, "The measure that matters most to you."),
-      field(
-        "Positive class",
-        positive,
-        project.multi_label
-          ? "The class that the target is about. Automatic is the average."
-          : "Automatic is the rarer of two classes, or the average over more.",
-      ),
+      taskOf(project).goalFields({ measure, positive }),
       field("Target measure", targetMeasure),
       field("Target, in percent", target, "The dashboard tells you when it is proven. Leave it empty for none."),
     ),

@@ -13,7 +13,7 @@ export class Upload {
   /** The server's preview of the file with the present options. Null while there is none. */
   preview = null;
   #options;
-  #sets = {};
+  #taskOptions = {};
   #kinds;
   #asked;
   #chosen = h("span");
@@ -49,9 +49,9 @@ export class Upload {
     this.#reading.reset();
   }
 
-  /** Whether a label in the file is a set of classes, as it is for a multi-label project. */
-  readSets(isOn) {
-    this.#sets = { multi_label: isOn || null };
+  /** Reads the file's labels as labels of `task`. */
+  readFor(task) {
+    this.#taskOptions = task.fileOptions;
     if (this.file) this.#look();
   }
 
@@ -86,7 +86,7 @@ export class Upload {
 
   #form(more = {}) {
     const body = new FormData();
-    for (const [option, values] of Object.entries({ ...this.#options, ...this.#sets, ...more })) {
+    for (const [option, values] of Object.entries({ ...this.#options, ...this.#taskOptions, ...more })) {
       for (const value of [values ?? []].flat()) body.append(option, value);
     }
     body.append("file", this.file);

@@ -4,7 +4,7 @@ import { openHelp } from "../components/commands.js";
 import { checkbox, field, option, textarea } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
 import { toast } from "../components/toast.js";
-import { name } from "../core/dom.js";
+import { taskOf } from "../tasks/index.js";
 
 export const commands = (desk) => [
   { title: "Undo", key: "ArrowLeft", can: () => desk.recent.length && !desk.project.archived, run: () => undo(desk) },
@@ -14,13 +14,10 @@ export const commands = (desk) => [
 ];
 
 function undo(desk) {
-  const { before } = desk.undo();
+  const { item, before } = desk.undo();
   if (!before) return;
-  toast([
-    "Correction undone. The item is ",
-    before.label === null ? "skipped" : ["“", name(before.label), "”"],
-    " again.",
-  ]);
+  const restored = before.label === null ? "skipped" : ["“", taskOf(desk.project).show(before.label, item.data), "”"];
+  toast(["Correction undone. The item is ", restored, " again."]);
 }
 
 function flag(desk) {
@@ -47,7 +44,8 @@ function flag(desk) {
 }
 
 const help = (project) =>
-  openHelp(project, "Label", [
+  openHelp(project, [
+    ...taskOf(project).keys("Label"),
     project.suggestions && [["Enter"], "Accept the suggestion. Some items come without one, on purpose."],
     [["←", "Ctrl+Z"], "Undo your last label or skip."],
     [["→"], "Skip. The item goes to someone else."],

@@ -1,10 +1,9 @@
 // The labeling page.
 
-import { classPicker } from "../components/class-picker.js";
 import { commandBar } from "../components/commands.js";
 import { button } from "../components/controls.js";
 import { fetchAhead } from "../components/image.js";
-import { emptySheet, itemSheet, sheetOf } from "../components/sheet.js";
+import { emptySheet, itemSheet, sheetHead } from "../components/sheet.js";
 import { badge, progress } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
 import { api } from "../core/api.js";
@@ -12,6 +11,7 @@ import { fill, h, live } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { outbox } from "../core/outbox.js";
 import { poll } from "../core/polling.js";
+import { taskOf } from "../tasks/index.js";
 import { commands } from "./commands.js";
 import { Desk } from "./desk.js";
 import { sidebar } from "./sidebar.js";
@@ -38,7 +38,7 @@ export default async function labelView({ project, path, signal }) {
       badge("Correcting", "warn"),
       button("Cancel", () => desk.correct(null), "small"),
     ];
-    return sheetOf(desk.item, correction);
+    return [sheetHead(desk.item.id, correction), picker.view(desk.item.data)];
   }
 
   function update() {
@@ -47,17 +47,17 @@ export default async function labelView({ project, path, signal }) {
     const classes = JSON.stringify([now.classes, now.class_descriptions]);
     if (classes !== pickerFor) {
       if (picker) toast("The classes have changed. Check their keys.");
-      [picker, pickerFor, offered] = [classPicker(now, choose), classes, null];
+      [picker, pickerFor, offered] = [taskOf(now).picker(now, choose), classes, null];
       fill(answers, picker.element);
     }
     tally.show(now.counts, now.learning);
-    sheet.show(item?.id, Boolean(correcting), !item && whyNoItem(now, desk.supply));
+    sheet.show(item?.id, Boolean(correcting), !item && whyNoItem(now, desk.supply), pickerFor);
     fetchAhead(desk.supply.items);
     answers.hidden = !item;
     if (item && offered !== (correcting ?? item)) {
       offered = correcting ?? item;
       sheet.ready();
-      picker.offer(correcting ? null : item.suggestion, correcting?.label);
+      picker.offer(correcting ? { current: correcting.label } : { suggestion: item.suggestion });
       if (correcting) sheet.scrollIntoView({ block: "nearest" });
     }
     if (!item) offered = null;

@@ -3,16 +3,18 @@
 import { guidance } from "../components/guidance.js";
 import { excerpt } from "../components/item.js";
 import { badge } from "../components/surfaces.js";
-import { h, live, name } from "../core/dom.js";
+import { h, live } from "../core/dom.js";
+import { taskOf } from "../tasks/index.js";
 
 export function sidebar(desk) {
   const guide = live(h("section.card.guide", { "aria-label": "Guidelines", tabindex: 0 }), (texts) => {
     const content = guidance(texts);
     return content.length > 0 && [h("h2", "Guidelines"), content];
   });
+  const { show } = taskOf(desk.project);
   const entry = (each) => {
     const attributes = { type: "button", "aria-current": each === desk.correcting, onclick: () => desk.correct(each) };
-    const answer = each.label === null ? badge("Skipped") : badge(name(each.label), "accent");
+    const answer = each.label === null ? badge("Skipped") : badge(show(each.label, each.item.data), "accent");
     return h("li", h("button", attributes, excerpt(each.item.data), answer));
   };
   const recent = live(h("section.card.recent"), () => [

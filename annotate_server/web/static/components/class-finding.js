@@ -1,7 +1,9 @@
 // How a class is found: by its key among a few, by typing among many.
 
-import { input } from "./controls.js";
+import { h, name } from "../core/dom.js";
+import { input, keyCap } from "./controls.js";
 
+export const FINDING_HELP = "by the key on the class. Among many classes, type a few letters and press Enter.";
 const DIGITS = [..."1234567890"];
 
 const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
@@ -19,15 +21,39 @@ export function placeOfKey(keys, { key, code, shiftKey }) {
   return place >= 0 || shiftKey ? place : keys.indexOf(/^Digit(\d)/.exec(code)?.[1]);
 }
 
-export const searchBox = (classes, attributes) =>
-  input({
-    autocapitalize: "off",
-    spellcheck: "false",
-    autofocus: hasKeyboard(),
-    placeholder: `Find one of ${classes.length} classes${hasKeyboard() ? ", then press Enter" : ""}`,
-    "aria-label": "Find a class",
-    ...attributes,
-  });
+export const descriptionsOf = (project) => new Map(Object.entries(project.class_descriptions));
+
+/** The button of a class. It shows its key, unless that is the class's name. */
+export function classButton(label, { key, title, onclick, mark }) {
+  const cap = key && label.toLowerCase() !== key && keyCap(key);
+  const attributes = { type: "button", title, "aria-keyshortcuts": key, onclick };
+  return h("button.choice", attributes, cap, h("span.choice-name", name(label), mark));
+}
+
+/** Calls `filter()` when its text changes, `enter()` for Enter, and `move(1 or -1)`, which may refuse, for an arrow. */
+export function searchBox(classes, { filter, enter, move }, attributes) {
+  function onkeydown(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return;
+    if (event.key === "Enter") {
+      if (!event.repeat) enter();
+    } else if (event.key === "Escape" && box.value) {
+      box.value = "";
+      filter();
+    } else if (!step || move(step) === false) return;
+    event.preventDefault();
+  }
+  const placeholder = `Find one of ${classes.length} classes${hasKeyboard() ? ", then press Enter" : ""}`;
+  const typing = { autocapitalize: "off", spellcheck: "false", autofocus: hasKeyboard(), oninput: filter, onkeydown };
+  const box = input({ ...typing, placeholder, "aria-label": "Find a class", ...attributes });
+  return box;
+}
+
+/** Sends a typed character to the box, wherever the focus is. Returns false, so that the browser still types it. */
+export function typeInto(box, { key }) {
+  if (/^\S$/u.test(key)) box.focus();
+  return false;
+}
 
 /** Readies the box for typing, unless that would raise a phone's keyboard or take the focus from a dialog. */
 export function refocus(box) {

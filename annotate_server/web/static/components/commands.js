@@ -3,7 +3,7 @@
 
 import { h } from "../core/dom.js";
 import { storageKey } from "../core/storage.js";
-import { button, checkbox, option } from "./controls.js";
+import { button, checkbox, keyCap, option } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { guidance } from "./guidance.js";
 
@@ -16,7 +16,7 @@ const CAPS = { ArrowLeft: "←", ArrowRight: "→" };
  */
 export function commandBar(commands, otherKey, signal) {
   const buttons = commands.map(({ title, key, run }) =>
-    button([h("kbd", { "aria-hidden": true }, CAPS[key] ?? key), title], run, "quiet", { "aria-keyshortcuts": key }),
+    button([keyCap(CAPS[key] ?? key), title], run, "quiet", { "aria-keyshortcuts": key }),
   );
 
   function onKey(event) {
@@ -41,25 +41,17 @@ export function commandBar(commands, otherKey, signal) {
   };
 }
 
-/** `verb` is what choosing a class does. `more` are the page's own keys, as `[caps, meaning]` or false. */
-export function openHelp(project, verb, more) {
+/** `lines` explain the keys. Each is `[keys, meaning]`, or false to leave it out. */
+export function openHelp(project, lines) {
   const onchange = ({ target }) => localStorage.setItem(KEYS_OFF, target.checked ? "" : "yes");
   const guide = guidance(project);
-  const choosing = project.multi_label ? "Add or remove a class" : verb;
-  const keys = [
-    [["1", "2", "…"], `${choosing}, by the key on the class. Among many classes, type a few letters and press Enter.`],
-    project.multi_label && [["Enter"], "Confirm the chosen classes. With none chosen, it says that no class applies."],
-    ...more,
-  ].filter(Boolean);
   const cap = (text) => h("kbd", text);
+  const keys = lines.filter(Boolean).map(([caps, meaning]) => [h("dt", caps.map(cap)), h("dd", meaning)]);
   const dialog = openDialog(
     "Help",
     guide.length > 0 && [h("h3", "Guidelines"), guide],
     h("h3", "Keys"),
-    h(
-      "dl.keys",
-      keys.map(([caps, meaning]) => [h("dt", caps.map(cap)), h("dd", meaning)]),
-    ),
+    h("dl.keys", keys),
     option("Use these keys", checkbox(!localStorage.getItem(KEYS_OFF), { onchange })),
   );
   dialog.querySelector(".dismiss").focus();

@@ -32,6 +32,9 @@ export function button(content, action, kind = "", attributes = {}) {
   return element;
 }
 
+/** A key, as drawn on its control. Screen readers get it from the control's `aria-keyshortcuts`. */
+export const keyCap = (key) => h("kbd", { "aria-hidden": true }, key);
+
 export const submit = (text, kind = "primary") => h(`button.button.${kind}`, { type: "submit" }, text);
 
 /** A failure of `action` is shown above the last child, which holds the buttons. What was typed stays. */

@@ -4,6 +4,7 @@ import { session } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { outbox } from "../core/outbox.js";
+import { showAnyLabel } from "../tasks/index.js";
 import { button } from "./controls.js";
 import { ask } from "./dialog.js";
 import { signInDialog } from "./sign-in.js";
@@ -32,7 +33,7 @@ function showRefused() {
   const columns = [
     { title: "Project", cell: (entry) => name(entry.project) },
     { title: "Item", cell: (entry) => name(entry.label.item) },
-    { title: "Label", cell: (entry) => name(entry.label.label ?? entry.label.action) },
+    { title: "Label", cell: ({ label }) => (label.action ? name(label.action) : showAnyLabel(label.label)) },
     { title: "Why", cell: (entry) => entry.refusal, kind: "wide" },
   ];
   const discard = () => {

@@ -1,7 +1,6 @@
 // The card that holds the item in hand, for annotators and reviewers.
 
 import { h, live, name } from "../core/dom.js";
-import { itemView } from "./item.js";
 
 const PAGES = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.85, PageUp: -0.85 };
 
@@ -24,9 +23,6 @@ export function itemSheet(draw) {
   });
 }
 
-export const sheetOf = ({ id, data }, marks) => [
-  h("div.sheet-head", h("span.item-id", "Item ", name(id)), marks),
-  itemView(data),
-];
+export const sheetHead = (id, marks) => h("div.sheet-head", h("span.item-id", "Item ", name(id)), marks);
 
 export const emptySheet = (title, text, action) => h("div.empty", h("h2", title), text && h("p.muted", text), action);

@@ -28,14 +28,11 @@ export function fill(element, ...children) {
 
 /** A user's words inside ours. Their direction can't disturb the sentence, and they wrap at underscores. */
 export function name(text) {
-  // In a multi-label project a label is a list.
-  if (Array.isArray(text))
-    return h("span", text.length ? text.map((each, at) => [at > 0 && ", ", name(each)]) : h("i", "No class"));
-  return h(
-    "bdi",
-    text.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]),
-  );
+  const parts = text.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]);
+  return h("bdi", parts);
 }
+
+export const names = (texts) => h("span", ...texts.map((each, at) => [at > 0 && ", ", name(each)]));
 
 let lastId = 0;
 export const newId = () => `id-${++lastId}`;

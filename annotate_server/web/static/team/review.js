@@ -1,18 +1,17 @@
 // The review queue: one key settles a case.
 
-import { classPicker } from "../components/class-picker.js";
 import { commandBar, openHelp } from "../components/commands.js";
-import { button, checkbox, field, option, select } from "../components/controls.js";
+import { button, checkbox, field, keyCap, option, select } from "../components/controls.js";
 import { guidance } from "../components/guidance.js";
 import { fetchAhead } from "../components/image.js";
-import { emptySheet, itemSheet, sheetOf } from "../components/sheet.js";
-import { badge, card, notice } from "../components/surfaces.js";
-import { api } from "../core/api.js";
+import { emptySheet, itemSheet, sheetHead } from "../components/sheet.js";
+import { badge, card } from "../components/surfaces.js";
 import { h, live, name } from "../core/dom.js";
-import { ago, number, percent } from "../core/format.js";
+import { number, percent } from "../core/format.js";
 import { go, projectLink, redraw } from "../core/links.js";
 import { outbox } from "../core/outbox.js";
 import { poll } from "../core/polling.js";
+import { taskOf } from "../tasks/index.js";
 import { Docket } from "./docket.js";
 
 const FEW = 5;
@@ -34,7 +33,9 @@ export default async function reviewView({ project, path, query, signal }) {
   const gold = checkbox(false, { "aria-keyshortcuts": "*" });
   const open = () => !project.archived && docket.current;
   const choose = (label) => open() && docket.decide({ label, gold: gold.checked });
-  const picker = classPicker(project, choose);
+  const task = taskOf(project);
+  const picker = task.picker(project, choose);
+  const taskCommands = task.reviewCommands(() => open()?.label, choose);
   const putOff = () => {
     docket.putOff();
     topUp();
@@ -42,26 +43,23 @@ export default async function reviewView({ project, path, query, signal }) {
   const commands = [
     { title: "Undo", key: "ArrowLeft", can: () => docket.done.length, run: () => docket.undo() },
     { title: "Later", key: "ArrowRight", can: () => docket.current, run: putOff },
-    // Where classes are confirmed together, Enter is the picker's.
-    !project.multi_label && { title: "Keep", key: "Enter", can: () => open()?.label, run: () => choose(open().label) },
+    ...taskCommands,
     {
       title: "Dismiss flag",
       key: "!",
       can: () => open()?.reasons?.includes("flag"),
       run: () => docket.decide({ action: "dismiss" }),
     },
-    { title: "Help", key: "?", can: () => true, run: () => help(project) },
+    { title: "Help", key: "?", can: () => true, run: () => help(project, taskCommands) },
   ];
-  const actions = commandBar(commands.filter(Boolean), otherKey, signal);
+  const actions = commandBar(commands, otherKey, signal);
   const sheet = itemSheet(drawSheet);
-  const opinions = live(h("section.card.stack.opinions", { "aria-label": "Opinions", tabindex: 0 }), drawOpinions);
-  const tally = live(h("div.tally"), drawTally);
-  const search = live(h("div.stack"), drawSearch);
-  const answers = h(
-    "div.answers.stack",
-    picker.element,
-    option(["Make it a gold item ", h("kbd", { "aria-hidden": true }, "*")], gold),
+  const opinions = live(h("section.card.stack.opinions", { "aria-label": "Opinions", tabindex: 0 }), (shown) =>
+    drawOpinions(shown, task),
   );
+  const tally = live(h("div.tally"), drawTally);
+  const tools = task.reviewTools.map((tool) => tool({ project, path, refresh: () => refresh() }));
+  const answers = h("div.answers.stack", picker.element, option(["Make it a gold item ", keyCap("*")], gold));
   const choices = [["", "All that is in doubt"], ...Object.keys(REASONS).map((each) => [each, REASONS[each][1]])];
   const onchange = () => go(projectLink(project.name, "review", filter.value && { reason: filter.value }));
   const filter = select(choices, docket.reason ?? "", { onchange });
@@ -71,10 +69,8 @@ export default async function reviewView({ project, path, query, signal }) {
   function drawSheet(shown, hasPutOff, problem) {
     if (shown) {
       const reasons = [...shown.reasons, ...(shown.gold ? ["gold"] : [])];
-      return sheetOf(
-        shown,
-        reasons.map((each) => badge(REASONS[each][0], "warn")),
-      );
+      const marks = reasons.map((each) => badge(REASONS[each][0], "warn"));
+      return [sheetHead(shown.id, marks), picker.view(shown.data)];
     }
     if (docket.only)
       return emptySheet("Done", null, h("a.button", { href: projectLink(project.name, "review") }, "To the queue"));
@@ -83,26 +79,14 @@ export default async function reviewView({ project, path, query, signal }) {
     return emptySheet("Nothing to review", "Flags, disagreements and labels that may be wrong appear here.");
   }
 
-  function drawSearch({ state, error }, when) {
-    const order = () => api.post(`${path}/reviews/checks`).then(refresh);
-    const said = { never: "The labels have not been checked yet.", running: "Looking…", done: `Last looked ${when}.` }[
-      state
-    ];
-    return [
-      state === "failed" ? notice(error, "bad") : h("p.muted", { role: "status" }, said),
-      button("Look for wrong labels", order, "small", { disabled: state === "running" || project.archived }),
-      h("p.hint", "The model checks labels that it has not seen. It leaves the audit sample alone, to stay honest."),
-    ];
-  }
-
   function update() {
     if (signal.aborted) return;
-    const { current, counts, check } = docket;
+    const { current, counts } = docket;
     sheet.show(current, docket.hasPutOff, !current && trouble?.message);
     fetchAhead(docket.cases.slice(0, 4));
     opinions.show(current);
     tally.show(counts);
-    search.show(check, check.ended_at && ago(check.ended_at));
+    tools.forEach((tool) => tool.show(docket));
     for (const each of [...filter.options].slice(1)) {
       const text = `${REASONS[each.value][1]} (${number(counts[each.value] ?? 0)})`;
       if (each.text !== text) each.text = text;
@@ -113,7 +97,7 @@ export default async function reviewView({ project, path, query, signal }) {
       sheet.ready();
       gold.checked = current.gold;
       const rivals = [...current.votes, current.suggestion].map((each) => each?.label);
-      picker.offer(null, current.label, rivals);
+      picker.offer({ current: current.label, rivals });
     }
     offered = current;
   }
@@ -138,7 +122,7 @@ export default async function reviewView({ project, path, query, signal }) {
   const side = h(
     "aside.sidebar",
     { "aria-label": "About the case" },
-    card("Queue", field("Show", filter), !project.multi_label && search),
+    card("Queue", field("Show", filter), tools),
     guide.length > 0 && card("Guidelines", guide),
   );
   // On a phone the sidebar is out of sight, and nobody should decide without the opinions.
@@ -153,30 +137,32 @@ function drawTally(counts) {
   return waiting.map((reason) => h("span", `${REASONS[reason][1]}: `, h("strong", number(counts[reason]))));
 }
 
-const help = (project) =>
-  openHelp(project, "Decide", [
-    !project.multi_label && [["Enter"], "Keep the label that the item has."],
+const help = (project, taskCommands) =>
+  openHelp(project, [
+    ...taskOf(project).keys("Decide"),
+    ...taskCommands.map((each) => [[each.key], each.help]),
     [["*"], "Make the decision gold: each annotator then gets the item once, unannounced."],
     [["!"], "Dismiss the flag, and decide nothing."],
     [["→"], "Leave the case for later."],
     [["←", "Ctrl+Z"], "Undo your last decision."],
   ]);
 
-function drawOpinions(shown) {
+function drawOpinions(shown, task) {
   if (!shown) return null;
   const { votes, flags, suggestion, decided, label } = shown;
+  const show = (each) => task.show(each, shown.data);
   const line = (who, what, comment) => h("li", h("div.row.spread", who, what), comment && h("p.text", comment));
   const vote = (each) =>
     line(
       h("span", name(each.user), each.set_aside && h("span.muted", " (set aside)")),
-      each.label === null ? badge("Skipped") : badge(name(each.label), "accent"),
+      each.label === null ? badge("Skipped") : badge(show(each.label), "accent"),
       each.comment,
     );
   const lines = [
-    decided && line("Decided", badge(name(label), "good")),
+    decided && line("Decided", badge(show(label), "good")),
     votes.map(vote),
     flags.map((each) => line(name(each.user), badge("Flagged", "warn"), each.comment)),
-    suggestion && line("The model", badge([name(suggestion.label), `, ${percent(suggestion.confidence)}`])),
+    suggestion && line("The model", badge([show(suggestion.label), `, ${percent(suggestion.confidence)}`])),
   ];
   const isEmpty = !(decided || votes.length || flags.length);
   return [h("h2", "Opinions"), isEmpty ? h("p.muted", "Nobody has labeled this item yet.") : h("ul.stack", lines)];

@@ -5,7 +5,7 @@ import { ask } from "../components/dialog.js";
 import { inPercent, numeric, settingsCard, shareIn } from "../components/settings-card.js";
 import { badge, card, facts, pageHead, table } from "../components/surfaces.js";
 import { api, session } from "../core/api.js";
-import { h, live, name } from "../core/dom.js";
+import { h, live, name, names } from "../core/dom.js";
 import { count, NONE, number, percent, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
@@ -89,7 +89,7 @@ function byClass(classes) {
 }
 
 function byPair(pairs) {
-  const first = { title: "People", cell: (row) => name(row.people), kind: "name" };
+  const first = { title: "People", cell: (row) => names(row.people), kind: "name" };
   const columns = [first, figure("Items", (row) => number(row.items)), ...AGREEMENT];
   return card("By pair", table("Agreement by pair", columns, pairs));
 }

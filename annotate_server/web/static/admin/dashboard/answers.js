@@ -3,6 +3,7 @@
 import { h } from "../../core/dom.js";
 import { percent, range } from "../../core/format.js";
 import { projectLink } from "../../core/links.js";
+import { taskOf } from "../../tasks/index.js";
 import { panel } from "./panel.js";
 
 const ADVICE = { stop: ["Yes", "good"], continue: ["Not yet"], unknown: ["Too early to say"] };
@@ -10,8 +11,8 @@ const ADVICE = { stop: ["Yes", "good"], continue: ["Not yet"], unknown: ["Too ea
 export const answers = () =>
   panel(
     "div.columns.verdicts",
-    ({ metrics, stopping, project }) => [metrics, stopping, nextStep(project)],
-    (metrics, stopping, step) => [quality(metrics, step), improving(stopping), canStop(stopping)],
+    ({ metrics, stopping, project }) => [metrics, stopping, nextStep(project), taskOf(project).correct],
+    (metrics, stopping, step, correct) => [quality(metrics, step, correct), improving(stopping), canStop(stopping)],
   );
 
 function verdict(question, [answer, tone], ...reasons) {
@@ -30,12 +31,12 @@ function nextStep({ name, counts, archived }) {
     : { text: "Add items", href: projectLink(name, "data") };
 }
 
-function quality({ estimates: { accuracy }, summary, micro, not_covered: gaps }, step) {
+function quality({ estimates: { accuracy }, summary, not_covered: gaps }, step, correct) {
   const question = "How good is the model?";
   const offer = step && h("div.row", h("a.button.primary", { href: step.href }, step.text));
   if (!accuracy) return verdict(question, ["Not known yet"], sentence(summary), offer);
   const vars = Object.fromEntries(Object.entries(accuracy).map(([end, share]) => [`--${end}`, `${share * 100}%`]));
-  const answer = [`${percent(accuracy.value)} ${micro ? "wholly " : ""}right `, h("span", `likely ${range(accuracy)}`)];
+  const answer = [`${percent(accuracy.value)} ${correct} `, h("span", `likely ${range(accuracy)}`)];
   const notes = gaps.map(({ message }) => h("p.hint", message));
   return verdict(question, [answer], h("div.gauge", { vars }), sentence(summary), notes);
 }

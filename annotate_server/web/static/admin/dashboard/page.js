@@ -6,20 +6,20 @@ import { api } from "../../core/api.js";
 import { h, live } from "../../core/dom.js";
 import { count, number } from "../../core/format.js";
 import { poll } from "../../core/polling.js";
+import { taskOf } from "../../tasks/index.js";
 import { annotators, timeline } from "./activity.js";
 import { answers } from "./answers.js";
-import { byClass, confusion } from "./classes.js";
+import { byClass } from "./classes.js";
 import { curves } from "./curves.js";
 import { automation, narrowing } from "./decisions.js";
 import { drift } from "./drift.js";
 import { failures, health } from "./health.js";
 import { labelStudio } from "./link.js";
 import { members } from "./members.js";
-import { pooled } from "./pooled.js";
 
 // Each line is a row of the page. A panel takes `{ path, signal, refresh }` and returns an element with
 // `show(state)`, where `state` holds each of QUICK and COSTLY. An empty panel is hidden.
-const PANELS = [
+const layout = (task) => [
   [failures],
   [drift],
   [answers],
@@ -27,7 +27,7 @@ const PANELS = [
   [curves],
   [narrowing, automation],
   [byClass],
-  [confusion, pooled, members],
+  [...task.panels, members],
   [timeline, annotators],
   [health],
 ];
@@ -52,7 +52,7 @@ export default async function dashboardView({ project, path, signal }) {
     costly.at = -Infinity;
     return run();
   };
-  const rows = PANELS.map((row) => row.map((panel) => panel({ path, signal, refresh })));
+  const rows = layout(taskOf(project)).map((row) => row.map((panel) => panel({ path, signal, refresh })));
   const standing = live(h("div.tally"), ({ labeled, items }, learning) => [
     h("span", h("strong", number(labeled)), ` of ${count(items, "item")} labeled`),
     modelStatus(learning),

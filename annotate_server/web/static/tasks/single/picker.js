@@ -1,22 +1,16 @@
 // Choosing a class: by one key among a few, by typing among many.
 
-import { fill, h, name, newId } from "../core/dom.js";
-import { percent } from "../core/format.js";
-import { keysOf, matching, placeOfKey, refocus, searchBox } from "./class-finding.js";
-import { classSetPicker } from "./class-set-picker.js";
+import * as finding from "../../components/class-finding.js";
+import { itemView } from "../../components/item.js";
+import { fill, h, name, newId } from "../../core/dom.js";
+import { percent } from "../../core/format.js";
 
 const DOUBLE_CLICK_MS = 300;
 let clickedAt = 0;
 
-/**
- * Returns `{ element, offer(suggestion, current, rivals), press(event) }`. `offer` readies it for the next item;
- * among many classes, it lists those that it names first. `press` returns whether a key meant something to it.
- */
-export function classPicker(project, choose) {
-  const descriptions = new Map(Object.entries(project.class_descriptions));
-  const keys = keysOf(project.classes);
-  const picker = project.multi_label ? classSetPicker : keys ? byKey : byTyping;
-  return picker(project.classes, descriptions, choose, keys);
+export function picker(project, choose) {
+  const keys = finding.keysOf(project.classes);
+  return (keys ? byKey : byTyping)(project.classes, finding.descriptionsOf(project), choose, keys);
 }
 
 /** Its second half would label the next item unseen. The system's own limit is too long for a quick annotator. */
@@ -35,19 +29,15 @@ function byKey(classes, descriptions, choose, keys) {
   const isKey = (label, at) => label.toLowerCase() === keys[at];
   const marks = classes.map(() => h("span"));
   const buttons = classes.map((label, at) => {
-    const attributes = { type: "button", title: descriptions.get(label), "aria-keyshortcuts": keys[at] };
     const onclick = (event) => isDoubleClick(event) || choose(label);
-    const key = !isKey(label, at) && h("kbd", { "aria-hidden": true }, keys[at]);
-    return h("button.choice", { ...attributes, onclick }, key, h("span.choice-name", name(label), marks[at]));
+    return finding.classButton(label, { key: keys[at], title: descriptions.get(label), onclick, mark: marks[at] });
   });
+  const selector = classes.every(isKey) ? "div.choices.keypad" : "div.choices";
   let suggested;
   return {
-    element: h(
-      classes.every(isKey) ? "div.choices.keypad" : "div.choices",
-      { role: "group", "aria-label": "Classes" },
-      buttons,
-    ),
-    offer(suggestion, current) {
+    element: h(selector, { role: "group", "aria-label": "Classes" }, buttons),
+    view: itemView,
+    offer({ suggestion, current }) {
       suggested = classes.find((label) => label === suggestion?.label);
       classes.forEach((label, at) => fill(marks[at], mark(label, suggestion, current)));
     },
@@ -56,7 +46,7 @@ function byKey(classes, descriptions, choose, keys) {
         choose(suggested);
         return true;
       }
-      const button = buttons[placeOfKey(keys, event)];
+      const button = buttons[finding.placeOfKey(keys, event)];
       button?.animate({ backgroundColor: ["var(--accent-line)", "var(--surface)"] }, 300);
       button?.click();
       return Boolean(button);
@@ -67,20 +57,16 @@ function byKey(classes, descriptions, choose, keys) {
 function byTyping(classes, descriptions, choose) {
   const list = h("div.matches", { role: "listbox", id: newId(), "aria-label": "Classes", tabindex: 0 });
   const nothing = h("p.muted", { role: "status" });
-  const box = searchBox(classes, {
-    role: "combobox",
-    "aria-controls": list.id,
-    "aria-expanded": true,
-    oninput: draw,
-    onkeydown: steer,
-  });
+  const enter = () => shown[active] && choose(shown[active]);
+  const combobox = { role: "combobox", "aria-controls": list.id, "aria-expanded": true };
+  const box = finding.searchBox(classes, { filter: draw, enter, move }, combobox);
   let [shown, active, suggestion, current, rivals] = [[], -1];
 
   function draw() {
     const typed = box.value.trim();
     const first = classes.filter((label) => label === (current ?? suggestion?.label));
     const next = classes.filter((label) => rivals?.includes(label));
-    shown = typed ? matching(classes, descriptions, typed) : [...new Set([...first, ...next, ...classes])];
+    shown = typed ? finding.matching(classes, descriptions, typed) : [...new Set([...first, ...next, ...classes])];
     const entry = (label) => {
       const onclick = (event) => isDoubleClick(event) || choose(label);
       const attributes = { role: "option", id: newId(), title: descriptions.get(label), onclick };
@@ -98,32 +84,20 @@ function byTyping(classes, descriptions, choose) {
     box.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
   }
 
-  function steer(event) {
-    if (event.isComposing) return;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) {
-      activate(Math.min(shown.length - 1, Math.max(0, active + step)));
-      list.children[active]?.scrollIntoView({ block: "nearest" });
-    } else if (event.key === "Enter") {
-      if (shown[active] && !event.repeat) choose(shown[active]);
-    } else if (event.key === "Escape" && box.value) {
-      box.value = "";
-      draw();
-    } else return;
-    event.preventDefault();
+  function move(step) {
+    activate(Math.min(shown.length - 1, Math.max(0, active + step)));
+    list.children[active]?.scrollIntoView({ block: "nearest" });
   }
 
   return {
     element: h("div.finder", box, list, nothing),
-    offer(...marks) {
-      [suggestion, current, rivals] = marks;
+    view: itemView,
+    offer(marks) {
+      ({ suggestion, current, rivals } = marks);
       box.value = "";
       draw();
-      refocus(box);
+      finding.refocus(box);
     },
-    press(event) {
-      if (/^\S$/u.test(event.key)) box.focus();
-      return false;
-    },
+    press: (event) => finding.typeInto(box, event),
   };
 }

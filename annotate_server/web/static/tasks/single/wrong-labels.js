@@ -1,0 +1,21 @@
+// The reviewer's button that has the model look for wrong labels, and the state of that search.
+
+import { panel } from "../../admin/dashboard/panel.js";
+import { button } from "../../components/controls.js";
+import { notice } from "../../components/surfaces.js";
+import { api } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { ago } from "../../core/format.js";
+
+export function wrongLabelSearch({ project, path, refresh }) {
+  const start = () => api.post(`${path}/reviews/checks`).then(refresh);
+  function draw({ state, error }, when) {
+    const said = { never: "The labels have not been checked yet.", running: "Looking…", done: `Last looked ${when}.` };
+    return [
+      state === "failed" ? notice(error, "bad") : h("p.muted", { role: "status" }, said[state]),
+      button("Look for wrong labels", start, "small", { disabled: state === "running" || project.archived }),
+      h("p.hint", "The model checks labels that it has not seen. It leaves the audit sample alone, to stay honest."),
+    ];
+  }
+  return panel("div.stack", ({ check }) => [check, check.ended_at && ago(check.ended_at)], draw);
+}
