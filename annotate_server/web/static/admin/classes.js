@@ -25,15 +25,12 @@ export default async function classesView({ path }) {
 
   function merge(each, classes) {
     const others = classes.filter((other) => other.id !== each.id && !other.retired && !other.merged_into);
-    const into = select([["", "Choose a class"], ...others.map((other) => [other.id, other.name])], "", {
-      required: true,
-    });
+    const choices = [["", "Choose a class"], ...others.map((other) => [other.id, other.name])];
+    const into = select(choices, "", { required: true });
     ask({
       title: ["Merge ", name(each.name)],
-      content: [
-        h("p", `Its ${count(each.labels, "label")} will count as the other class. The classes can't be split again.`),
-        field("Merge into", into),
-      ],
+      text: `Its ${count(each.labels, "label")} will count as the other class. The classes can't be split again.`,
+      content: field("Merge into", into),
       confirm: "Merge",
       danger: true,
       action: () => apply(api.post(`${route(each)}/merge`, { into: Number(into.value) })),
@@ -43,10 +40,7 @@ export default async function classesView({ path }) {
   function retire(each) {
     ask({
       title: ["Retire ", name(each.name)],
-      content: h(
-        "p",
-        "Annotators can no longer choose it, and the model stops learning it. Its labels are kept and exported, and you can restore it.",
-      ),
+      text: "Annotators can no longer choose it, and the model stops learning it. Its labels are kept and exported, and you can restore it.",
       confirm: "Retire",
       action: () => apply(api.patch(route(each), { retired: true })),
     });
@@ -73,14 +67,8 @@ export default async function classesView({ path }) {
     return table("Classes", columns, classes);
   });
   await apply(api.get(`${path}/classes`));
-  return [
-    pageHead(
-      "Classes",
-      "No change here erases a label.",
-      button("Add a class", () => edit(null), "primary"),
-    ),
-    list,
-  ];
+  const add = button("Add a class", () => edit(null), "primary");
+  return [pageHead("Classes", "No change here erases a label.", add), list];
 }
 
 const fate = ({ merged_into, retired }) =>

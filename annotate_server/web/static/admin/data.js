@@ -1,6 +1,6 @@
 // Items in, and labels out.
 
-import { checkbox, field, form, input, option, select, submit } from "../components/controls.js";
+import { checkbox, field, form, numeric, option, select, submit } from "../components/controls.js";
 import { card, notice, pageHead, progress, status } from "../components/surfaces.js";
 import { address, api, ApiError } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
@@ -80,14 +80,7 @@ function exportCard(path, query) {
   const format = select(FORMATS, "csv");
   const history = checkbox(false);
   const wanted = query.has("accuracy") ? Math.round(query.get("accuracy") * 1000) / 10 : null;
-  const accuracy = input({
-    type: "number",
-    min: 1,
-    max: 99.9,
-    step: "any",
-    value: wanted,
-    placeholder: "Predict every item",
-  });
+  const accuracy = numeric(wanted, 1, 99.9, { step: "any", required: false, placeholder: "Predict every item" });
 
   async function download() {
     const options = {

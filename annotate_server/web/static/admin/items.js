@@ -21,6 +21,7 @@ const STATES = [
 
 export default async function itemsView({ project, path, query, signal }) {
   const { annotators } = await api.get(`${path}/activity`);
+  const people = annotators.map((each) => each.name);
   const among = (key, options) =>
     select([["", "Any"], ...options], query.get(key) ?? "", { name: key, onchange: search });
   const classes = taskOf(project).filters(project.classes);
@@ -35,13 +36,7 @@ export default async function itemsView({ project, path, query, signal }) {
     field("State", among("state", STATES)),
     field("Label", among("label", classes)),
     field("Prediction", among("prediction", classes)),
-    field(
-      "Annotator",
-      among(
-        "annotator",
-        annotators.map((each) => each.name),
-      ),
-    ),
+    field("Annotator", among("annotator", people)),
   );
   let found;
   const draw = () => list.show(found.items.map(({ id, label, withdrawn }) => [id, label, withdrawn]));

@@ -84,10 +84,8 @@ function disconnect(path) {
   const force = checkbox(false);
   ask({
     title: "Disconnect Label Studio?",
-    content: [
-      h("p", "Its settings are put back, and every label is kept on both sides."),
-      option("Even if it can't be reached", force),
-    ],
+    text: "Its settings are put back, and every label is kept on both sides.",
+    content: option("Even if it can't be reached", force),
     confirm: "Disconnect",
     danger: true,
     async action() {

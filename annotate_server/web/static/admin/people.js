@@ -36,10 +36,7 @@ export default async function peopleView() {
   function revoke(user) {
     ask({
       title: ["Revoke the access of ", name(user.name)],
-      content: h(
-        "p",
-        "Their links, tokens and sessions end at once. Their labels stay, and a new link lets them back in.",
-      ),
+      text: "Their links, tokens and sessions end at once. Their labels stay, and a new link lets them back in.",
       confirm: "Revoke",
       danger: true,
       action: () => api.delete(`users/${user.id}/access`).then(load),

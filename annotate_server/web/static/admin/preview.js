@@ -2,7 +2,7 @@
 
 import { field, select } from "../components/controls.js";
 import { isImage, thumbnail } from "../components/image.js";
-import { notice, scroller } from "../components/surfaces.js";
+import { grid, notice } from "../components/surfaces.js";
 import { h, name } from "../core/dom.js";
 import { count, number } from "../core/format.js";
 
@@ -67,13 +67,10 @@ export function previewTable({ columns, items, reading }, { options, kinds, set 
   const leftOut = options.skip_columns ?? [];
 
   function use(column, kind) {
-    if (kind !== LEFT_OUT) kinds.set(column, kind);
-    if (kind === LEFT_OUT) set("skip_columns", [...leftOut, column]);
-    else if (leftOut.includes(column))
-      set(
-        "skip_columns",
-        leftOut.filter((each) => each !== column),
-      );
+    const others = leftOut.filter((each) => each !== column);
+    if (kind === LEFT_OUT) return set("skip_columns", [...others, column]);
+    kinds.set(column, kind);
+    if (leftOut.includes(column)) set("skip_columns", others);
   }
 
   const chooser = (column, kind) => {
@@ -96,17 +93,10 @@ export function previewTable({ columns, items, reading }, { options, kinds, set 
     reading.id_column && { title: reading.id_column, use: h("p.role", "Id"), of: (item) => item.id },
     ...leftOut.map((title) => ({ title, use: chooser(title, LEFT_OUT), of: () => "" })),
   ].filter(Boolean);
-  const head = h(
-    "tr",
-    shown.map(({ title, use: control }) => h("th", { scope: "col" }, h("p", name(title)), control)),
-  );
-  const line = (item) =>
-    h(
-      "tr",
-      shown.map(({ of }) => h("td", cell(of(item)))),
-    );
+  const head = shown.map(({ title, use: control }) => h("th", { scope: "col" }, h("p", name(title)), control));
+  const line = (item) => shown.map(({ of }) => h("td", cell(of(item))));
   return [
-    scroller("The first rows", h("table.preview", h("thead", head), h("tbody", items.slice(0, ROWS).map(line)))),
+    grid("The first rows", "table.preview", head, items.slice(0, ROWS).map(line)),
     columns.length > COLUMNS && h("p.hint", `${count(columns.length - COLUMNS, "more column")} will be imported too.`),
   ];
 }

@@ -1,9 +1,9 @@
 // A project's settings, and its end.
 
-import { button, checkbox, field, input, option, select, textarea } from "../components/controls.js";
+import { button, checkbox, field, input, numeric, option, select, textarea } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
 import { measureOptions } from "../components/estimates.js";
-import { inPercent, numeric, settingsCard, shareIn, tidy } from "../components/settings-card.js";
+import { inPercent, settingsCard, shareIn, tidy } from "../components/settings-card.js";
 import { card, pageHead } from "../components/surfaces.js";
 import { api } from "../core/api.js";
 import { h, name } from "../core/dom.js";
@@ -125,10 +125,7 @@ function ending(project, path) {
   const archive = () =>
     ask({
       title: ["Archive ", name(project.name)],
-      content: h(
-        "p",
-        "It stops taking labels and leaves the annotators' list. You can still export it, and restore it.",
-      ),
+      text: "It stops taking labels and leaves the annotators' list. You can still export it, and restore it.",
       confirm: "Archive",
       action: () => setArchived(true),
     });
@@ -138,13 +135,8 @@ function ending(project, path) {
     const { items, labeled } = project.counts;
     ask({
       title: ["Delete ", name(project.name)],
-      content: [
-        h(
-          "p",
-          `This erases ${count(items, "item")}, ${count(labeled, "label")} and every model, for good. Export first if you may need them.`,
-        ),
-        field("Type the project's name", typed),
-      ],
+      text: `This erases ${count(items, "item")}, ${count(labeled, "label")} and every model, for good. Export first if you may need them.`,
+      content: field("Type the project's name", typed),
       confirm: "Delete for good",
       danger: true,
       action: () => api.delete(path, { confirm: typed.value }).then(() => go("#/")),

@@ -31,9 +31,9 @@ export default async function tokensView() {
   }
 
   function confirming(verb, token, effect, action) {
-    const content = h("p", effect, token.kind !== "session" && " So do the browser sessions that it opened.");
+    const text = [effect, token.kind !== "session" && " So do the browser sessions that it opened."];
     const open = () =>
-      ask({ title: [`${verb} a token of `, name(token.user)], content, confirm: verb, danger: true, action });
+      ask({ title: [`${verb} a token of `, name(token.user)], text, confirm: verb, danger: true, action });
     return button(verb, open, "small", { "aria-label": `${verb} the ${KINDS[token.kind]} of ${token.user}` });
   }
 

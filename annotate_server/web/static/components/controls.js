@@ -60,6 +60,8 @@ export function field(label, control, hint) {
 
 export const input = (attributes = {}) => h("input", { type: "text", dir: "auto", autocomplete: "off", ...attributes });
 
+export const numeric = (value, min, max, more) => input({ type: "number", value, min, max, required: true, ...more });
+
 export const textarea = (attributes = {}) => h("textarea", { dir: "auto", rows: 4, ...attributes });
 
 /** Each option is a value, or `[value, text]`. */

@@ -13,14 +13,14 @@ export function openDialog(title, ...content) {
   return dialog;
 }
 
-/** A form in a dialog. It closes once `action` succeeds, and shows the cause if that fails. */
-export function ask({ title, content, confirm, danger = false, action }) {
+/** A dialog with a paragraph of `text`, then `content`. It closes once `action` succeeds, or shows why that failed. */
+export function ask({ title, text, content, confirm, danger = false, action }) {
   const cancel = button("Cancel", () => dialog.close());
   const buttons = h("div.row.end", cancel, submit(confirm, danger ? "danger" : "primary"));
   const act = async () => {
     await action();
     dialog.close();
   };
-  const dialog = openDialog(title, form(act, content, buttons));
+  const dialog = openDialog(title, form(act, text && h("p", text), content, buttons));
   return dialog;
 }

@@ -42,11 +42,8 @@ function showRefused() {
   };
   const dialog = ask({
     title: "Refused labels",
-    content: [
-      h("p", "They stay in this browser until they are accepted, replaced by a new label, or discarded."),
-      table("Refused labels", columns, outbox.refused),
-      h("div.row", button("Discard them", discard)),
-    ],
+    text: "They stay in this browser until they are accepted, replaced by a new label, or discarded.",
+    content: [table("Refused labels", columns, outbox.refused), h("div.row", button("Discard them", discard))],
     confirm: "Send again",
     action: () => outbox.retryRefused(),
   });

@@ -2,7 +2,7 @@
 
 import { api } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { form, input, submit } from "./controls.js";
+import { form, numeric, submit } from "./controls.js";
 import { card } from "./surfaces.js";
 import { toast } from "./toast.js";
 
@@ -18,8 +18,6 @@ export function settingsCard(path, { title, content, read }) {
   }
   return card(title, form(save, content, h("div.row.end", submit("Save"))));
 }
-
-export const numeric = (value, min, max, more) => input({ type: "number", value, min, max, required: true, ...more });
 
 /** Drops the noise that a change of unit leaves in the last digits. */
 export const tidy = (value) => Number(value.toPrecision(10));

@@ -21,12 +21,10 @@ export function emptyState(title, text, ...actions) {
   return h("div.empty", h("h1", title), h("p.muted", text), h("div.row", actions));
 }
 
-/** `pairs` are `[term, description]`. Those that are false are left out. */
+/** A definition list. `pairs` are `[term, description]`, or false to leave one out. */
 export function facts(pairs) {
-  return h(
-    "dl.facts",
-    pairs.filter(Boolean).map(([term, text]) => h("div", h("dt", term), h("dd", text))),
-  );
+  const entries = pairs.filter(Boolean).map(([term, text]) => h("div", h("dt", term), h("dd", text)));
+  return h("dl.facts", entries);
 }
 
 /**
@@ -37,12 +35,13 @@ export function table(label, columns, rows) {
   const head = ({ title, kind }) =>
     h("th", { scope: "col", class: kind }, kind === "actions" ? h("span.unseen", title) : title);
   const line = (row) =>
-    h(
-      "tr",
-      columns.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, [cell(row)])),
-    );
-  return scroller(label, h("table", h("thead", h("tr", columns.map(head))), h("tbody", rows.map(line))));
+    columns.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, [cell(row)]));
+  return grid(label, "table", columns.map(head), rows.map(line));
 }
 
-export const scroller = (label, content) =>
-  h("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, content);
+/** A table that scrolls by itself, from the cells of its head and of each row. */
+export function grid(label, selector, head, rows) {
+  const line = (cells) => h("tr", cells);
+  const content = h(selector, h("thead", line(head)), h("tbody", rows.map(line)));
+  return h("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, content);
+}

@@ -1,8 +1,8 @@
 // How well people agree, how each of them does, and how much their work overlaps.
 
-import { button, checkbox, field, option } from "../components/controls.js";
+import { button, checkbox, field, numeric, option } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
-import { inPercent, numeric, settingsCard, shareIn } from "../components/settings-card.js";
+import { inPercent, settingsCard, shareIn } from "../components/settings-card.js";
 import { badge, card, facts, pageHead, table } from "../components/surfaces.js";
 import { api, session } from "../core/api.js";
 import { h, live, name, names } from "../core/dom.js";
@@ -24,11 +24,9 @@ export default async function teamView({ project, path, signal }) {
   function setAside({ id, name: who, labels }) {
     ask({
       title: ["Set aside the labels of ", name(who)],
-      content: h(
-        "p",
-        `Their ${count(labels, "label")} and any new ones stop counting for training, estimates and exports. `,
+      text:
+        `Their ${count(labels, "label")} and any new ones stop counting for training, estimates and exports. ` +
         "Items that then lack labels go to others. Nothing is deleted, and you can bring them back.",
-      ),
       confirm: "Set aside",
       danger: true,
       action: () => api.put(`${path}/set-aside/${id}`).then(load),

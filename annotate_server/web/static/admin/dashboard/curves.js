@@ -77,18 +77,10 @@ function configure(points, color) {
     line("low", edge),
   ];
   // A band needs two points, so a lone one gets a bar.
-  const [{ x, low, high }] = points;
-  if (points.length === 1)
-    datasets.push({
-      data: [
-        { x, y: low },
-        { x, y: high },
-      ],
-      ...edge,
-      pointRadius: 0,
-      borderWidth: 8,
-      borderColor: color("band"),
-    });
+  if (points.length === 1) {
+    const data = [points[0].low, points[0].high].map((y) => ({ x: points[0].x, y }));
+    datasets.push({ data, ...edge, pointRadius: 0, borderWidth: 8, borderColor: color("band") });
+  }
   const tooltip = {
     filter: ({ datasetIndex }) => datasetIndex === 0,
     callbacks: { title: () => "", label: ({ dataIndex }) => inWords(points[dataIndex]) },

@@ -1,6 +1,6 @@
 // What an admin can do with the estimates: narrow them, and leave the sure items to the model.
 
-import { button, field, form, input, select, submit } from "../../components/controls.js";
+import { button, field, form, numeric, select, submit } from "../../components/controls.js";
 import { card, facts, notice, table } from "../../components/surfaces.js";
 import { toast } from "../../components/toast.js";
 import { api } from "../../core/api.js";
@@ -16,7 +16,7 @@ const STEP_COLUMNS = [
 ];
 
 export function narrowing({ path, refresh }) {
-  const amount = input({ type: "number", min: 1, max: 1_000_000, value: 100, required: true });
+  const amount = numeric(100, 1, 1_000_000);
   const order = async (picks) => {
     toast((await api.put(`${path}/random-picks`, { count: picks })).summary);
     await refresh();

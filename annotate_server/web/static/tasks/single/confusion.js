@@ -3,7 +3,7 @@
 import { CARD, panel } from "../../admin/dashboard/panel.js";
 import { button } from "../../components/controls.js";
 import { openDialog } from "../../components/dialog.js";
-import { scroller, table } from "../../components/surfaces.js";
+import { grid, table } from "../../components/surfaces.js";
 import { h, name } from "../../core/dom.js";
 import { count, number, percent, range } from "../../core/format.js";
 
@@ -12,32 +12,18 @@ const LARGEST_OPEN_MATRIX = 10;
 const MISTAKES_LISTED = 6;
 
 export const confusion = () =>
-  panel(
-    CARD,
-    ({ metrics }) => [metrics.confusion, metrics.classes.map((each) => each.name)],
-    (cells, classes) => {
-      if (!cells.length) return null;
-      const head = (caption) => h("div", h("h2", "Confusion matrix"), h("p.muted", caption));
-      if (classes.length <= LARGEST_OPEN_MATRIX) {
-        return [head(AXES), matrix(cells, classes)];
-      }
-      const seen = new Set(cells.flatMap((cell) => [cell.actual, cell.predicted]));
-      const open = () =>
-        openDialog(
-          "Confusion matrix",
-          h("p.muted", AXES),
-          matrix(
-            cells,
-            classes.filter((each) => seen.has(each)),
-          ),
-        );
-      return [
-        head("The most frequent mistakes on audit items."),
-        mistakes(cells),
-        h("div.row", button("The whole matrix", open)),
-      ];
-    },
-  );
+  panel(CARD, ({ metrics }) => [metrics.confusion, metrics.classes.map((each) => each.name)], draw);
+
+function draw(cells, classes) {
+  if (!cells.length) return null;
+  const head = (caption) => h("div", h("h2", "Confusion matrix"), h("p.muted", caption));
+  if (classes.length <= LARGEST_OPEN_MATRIX) return [head(AXES), matrix(cells, classes)];
+  const named = new Set(cells.flatMap((cell) => [cell.actual, cell.predicted]));
+  const seen = classes.filter((each) => named.has(each));
+  const open = () => openDialog("Confusion matrix", h("p.muted", AXES), matrix(cells, seen));
+  const whole = h("div.row", button("The whole matrix", open));
+  return [head("The most frequent mistakes on audit items."), mistakes(cells), whole];
+}
 
 function mistakes(cells) {
   const wrong = cells.filter((cell) => cell.actual !== cell.predicted).sort((a, b) => b.count - a.count);
@@ -55,25 +41,11 @@ function matrix(cells, classes) {
   const row = (actual) => {
     const own = new Map(cells.filter((cell) => cell.actual === actual).map((cell) => [cell.predicted, cell]));
     const total = [...own.values()].reduce((sum, cell) => sum + cell.count, 0);
-    return h(
-      "tr",
-      heading(actual, "row"),
-      classes.map((predicted) => square(own.get(predicted), total)),
-    );
+    return [heading(actual, "row"), classes.map((predicted) => square(own.get(predicted), total))];
   };
   const isTight = classes.length > 5 && classes.some((each) => each.length > 3);
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      h("td"),
-      classes.map((each) => heading(each, "col")),
-    ),
-  );
-  return scroller(
-    "Confusion matrix",
-    h(isTight ? "table.matrix.tight" : "table.matrix", head, h("tbody", classes.map(row))),
-  );
+  const head = [h("td"), classes.map((each) => heading(each, "col"))];
+  return grid("Confusion matrix", isTight ? "table.matrix.tight" : "table.matrix", head, classes.map(row));
 }
 
 const heading = (text, scope) => h("th", { scope, title: text }, h("bdi", text));
