@@ -21,9 +21,9 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from annotate_server.learning.cycle import Evidence, Setup, learn
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
-from annotate_server.learning.features import Floats, Integers
-from annotate_server.learning.matrices import Vectorizer, dense
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.inputs.matrices import Vectorizer, dense
 from annotate_server.simulation import Dataset
 
 MARKS = (20, 40, 60, 100, 150, 200, 300, 400, 500)

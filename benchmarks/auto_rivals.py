@@ -21,7 +21,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from annotate_server.learning.matrices import Vectorizer, dense
+from annotate_server.predicting.inputs.matrices import Vectorizer, dense
 from annotate_server.simulation import Dataset
 
 RIVALS = {

@@ -18,8 +18,8 @@ from asreview.models.models import get_ai_config
 from threadpoolctl import threadpool_limits
 
 from annotate_server.learning.cycle import Evidence, Setup, learn
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
-from annotate_server.learning.features import Integers, Mask
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.inputs.features import Integers, Mask
 from annotate_server.simulation import Dataset
 
 Ranker = Callable[[Integers, Integers], Integers]

@@ -16,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from annotate_server.learning.cycle import Evidence, Setup, learn
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
 from annotate_server.simulation import Dataset
 
 POOL, HEAD = 5_000, 1_000

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from annotate_server.files.reading import open_table
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.image_cells import inline
-from annotate_server.learning.images import format_of
+from annotate_server.predicting.inputs.image_cells import inline
+from annotate_server.predicting.inputs.images import format_of
 from tests.running import Client, Server, wait_for
 
 BATCH, SHOWN = 25, (50, 100, 200, 300)

@@ -22,15 +22,15 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from annotate_server.files.reading import ReadOptions, open_table
 from annotate_server.learning import audit, cycle, registry
-from annotate_server.learning.columns import infer_columns
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
 from annotate_server.learning.estimates import cutoffs, progress
 from annotate_server.learning.estimates.held_out import Fit
 from annotate_server.learning.estimates.measures import MEASURES, headline
 from annotate_server.learning.estimates.report import positive_class
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import featurize, texts
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.inputs.columns import infer_columns
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.featurizing import featurize, texts
 
 ROWS, POOL_SAMPLE = 6_000, 1_000
 ROUNDS, MARKS = (40, 100, 200, 350, 500), (100, 200, 350, 500)

@@ -12,7 +12,7 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from annotate_server.learning.cycle import Evidence, Learned, Setup, learn
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.features import Features, Floats, Mask
+from annotate_server.predicting.inputs.features import Features, Floats, Mask
 
 POOL, UNSEEN, COLUMNS, TRAITS = 1_000, 5_000, 20, 6
 CASES = [(5, 0.1, 150), (20, 0.01, 400)]  # classes, the share of the rarest, labels

@@ -22,8 +22,8 @@ from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from annotate_server.learning.features import Floats
-from annotate_server.learning.matrices import Vectorizer
+from annotate_server.predicting.inputs.features import Floats
+from annotate_server.predicting.inputs.matrices import Vectorizer
 from annotate_server.simulation import Dataset, Method, Protocol
 from annotate_server.simulation.measures import measure
 from annotate_server.simulation.protocols import Trial

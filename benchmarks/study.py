@@ -16,8 +16,8 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
 from annotate_server.learning import registry
-from annotate_server.learning.features import Features, Floats
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.features import Features, Floats
 from annotate_server.simulation import Challenge, Dataset, Method, Protocol, Results, simulate
 from annotate_server.simulation.measures import alc
 from annotate_server.simulation.statistics import half_width, rank, tally

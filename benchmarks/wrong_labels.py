@@ -19,10 +19,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from annotate_server.learning import registry, suspects
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
 from annotate_server.learning.estimates.held_out import Fit
-from annotate_server.learning.matrices import Vectorizer
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.inputs.matrices import Vectorizer
 from annotate_server.simulation import Dataset
 
 FLIPPED = 0.1

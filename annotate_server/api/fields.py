@@ -7,8 +7,8 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from annotate_server.files import limits
-from annotate_server.learning.image_cells import is_inline
-from annotate_server.learning.vectors import as_vector
+from annotate_server.predicting.inputs.image_cells import is_inline
+from annotate_server.predicting.inputs.vectors import as_vector
 
 LARGEST_ID = 2**31 - 1
 

@@ -10,7 +10,7 @@ from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.fields import Data, Text
 from annotate_server.files.source import DECIMALS, FORMATS
 from annotate_server.labeling import imports
-from annotate_server.learning.columns import KINDS
+from annotate_server.predicting.inputs.columns import KINDS
 from annotate_server.store.projects import Project
 
 blueprint = Blueprint("imports", "Files of items")

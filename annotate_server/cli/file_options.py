@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from annotate_server.files.source import DECIMALS, FORMATS
-from annotate_server.learning.columns import KINDS
+from annotate_server.predicting.inputs.columns import KINDS
 
 
 def _kinds(_context: click.Context, _flag: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

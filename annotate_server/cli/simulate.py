@@ -155,7 +155,8 @@ def _datasets(options: dict[str, Any], protocol: Protocol) -> list[Dataset]:
 
 
 def _image_encoder(options: dict[str, Any]) -> Any:
-    from annotate_server.learning import image_encoder, registry
+    from annotate_server.learning import registry
+    from annotate_server.predicting.encoders import image_encoder
 
     source = options["image_encoder"]
     if "none" in (source, options["encoder"]) or not any(
@@ -168,7 +169,8 @@ def _image_encoder(options: dict[str, Any]) -> Any:
 
 
 def _encoded(datasets: list[Dataset], methods: list[Method], source: str) -> list[Dataset]:
-    from annotate_server.learning import encoder, registry
+    from annotate_server.learning import registry
+    from annotate_server.predicting.encoders import encoder
 
     wanted = any(registry.uses_vectors(method.model) for method in methods) and any(d.texts for d in datasets)
     if source == "none" or not wanted:

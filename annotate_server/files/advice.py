@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from annotate_server.files.reading import Record
 from annotate_server.files.source import as_text, listed
-from annotate_server.learning.columns import Value, as_number, infer_kind
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Value, as_number, infer_kind
 
 _ENOUGH = 20  # rows; with fewer, any pattern can be chance
 _ID_NAME = re.compile(r"(.*[ _.-])?(id|uuid|guid|key|index|idx|nr|no\.?)|#|unnamed: 0")

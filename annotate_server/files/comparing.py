@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.numbers import EXACT
-from annotate_server.learning.columns import Value
-from annotate_server.learning.image_cells import content_of, is_inline, reference
-from annotate_server.learning.vectors import as_vector
+from annotate_server.predicting.inputs.columns import Value
+from annotate_server.predicting.inputs.image_cells import content_of, is_inline, reference
+from annotate_server.predicting.inputs.vectors import as_vector
 
 
 def comparable(value: Value) -> Decimal | str | None:

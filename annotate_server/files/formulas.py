@@ -3,7 +3,7 @@
 import re
 
 from annotate_server.files.numbers import PLAIN
-from annotate_server.learning.columns import Value
+from annotate_server.predicting.inputs.columns import Value
 
 # Apostrophes that were already there are matched too, so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-+=@＝＋－＠])")

@@ -8,8 +8,8 @@ from statistics import median_high
 from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, unused_name
-from annotate_server.learning.columns import Value, as_number
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Value, as_number
 
 _ROWS_SEEN = 60
 _USUAL_NAMES = ("id", "label", "text")

@@ -7,8 +7,8 @@ from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from annotate_server.learning import image_cells, images
-from annotate_server.learning.columns import Value
+from annotate_server.predicting.inputs import image_cells, images
+from annotate_server.predicting.inputs.columns import Value
 
 if TYPE_CHECKING:
     from annotate_server.files.writing import Export, ExportedItem

@@ -11,9 +11,9 @@ from annotate_server.errors import InvalidInput, TooLarge, naming
 from annotate_server.files import folders
 from annotate_server.files.archives import Member, read_member
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
-from annotate_server.learning import image_cells, images
-from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs import image_cells, images
+from annotate_server.predicting.inputs.columns import Value
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".gif", ".webp", ".avif", ".bmp", ".tif", ".tiff")
 _GLANCED_AT = 50  # images

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.source import as_text
-from annotate_server.learning.columns import Column, Row
+from annotate_server.predicting.inputs.columns import Column, Row
 
 if TYPE_CHECKING:
     from annotate_server.files.writing import Export

@@ -10,8 +10,8 @@ from annotate_server.files.formulas import unguarded
 from annotate_server.files.numbers import plain_number
 from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
 from annotate_server.files.spool import Spool
-from annotate_server.learning.columns import Value, as_number
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Value, as_number
 
 EXPORT_COLUMNS = ("label", "prediction", "confidence", "origin")
 _ORIGINAL = " (original)"

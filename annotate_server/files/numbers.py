@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.source import ReadReport
-from annotate_server.learning.columns import Value
+from annotate_server.predicting.inputs.columns import Value
 
 PLAIN = re.compile(r"[-+]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 EXACT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")

@@ -13,8 +13,8 @@ from annotate_server.files.decoding import choose_encoding, read_lines
 from annotate_server.files.label_studio_reading import answered_control, is_task, task_fields
 from annotate_server.files.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
-from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Value
 
 # What an export puts beside `data`. A model's output is not part of an item.
 _EXPORTED = frozenset({*EXPORT_COLUMNS, "history"} - {"label"})

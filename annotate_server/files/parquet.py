@@ -13,8 +13,8 @@ from annotate_server.files import limits
 from annotate_server.files.label_studio_reading import answered_control
 from annotate_server.files.objects import from_objects
 from annotate_server.files.source import ReadOptions, ReadReport, Source
-from annotate_server.learning.columns import Column, Value
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Column, Value
 
 _NESTED = frozenset({"list", "array", "struct", "map"})
 

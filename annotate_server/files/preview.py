@@ -10,10 +10,10 @@ from typing import Any
 from annotate_server.errors import InvalidInput
 from annotate_server.files.advice import advise
 from annotate_server.files.reading import ReadOptions, Record, Table, open_table
-from annotate_server.learning.columns import Kind, infer_kind
-from annotate_server.learning.image_cells import content_of, inline
-from annotate_server.learning.images import rendition
-from annotate_server.learning.vectors import as_vector
+from annotate_server.predicting.inputs.columns import Kind, infer_kind
+from annotate_server.predicting.inputs.image_cells import content_of, inline
+from annotate_server.predicting.inputs.images import rendition
+from annotate_server.predicting.inputs.vectors import as_vector
 
 _CELLS_READ = 500_000  # someone is waiting for the answer
 _ITEMS_SHOWN = 20

@@ -22,8 +22,8 @@ from annotate_server.files.numbers import Spellings, choose_decimals, plain_numb
 from annotate_server.files.row_ids import RowIds
 from annotate_server.files.source import ReadOptions, ReadReport, Source, as_text, listed
 from annotate_server.files.spool import Spool
-from annotate_server.learning.columns import KINDS, Kind, Value
 from annotate_server.learning.names import fold, several
+from annotate_server.predicting.inputs.columns import KINDS, Kind, Value
 
 __all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
 

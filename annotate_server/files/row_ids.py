@@ -6,8 +6,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from annotate_server.learning.columns import Row
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Row
 
 
 class RowIds:

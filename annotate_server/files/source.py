@@ -6,8 +6,8 @@ from typing import Any
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.archives import Member
-from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Value
 
 FORMATS = ("csv", "xlsx", "json", "jsonl", "parquet", "text", "zip")
 DECIMALS = ("point", "comma", "keep")

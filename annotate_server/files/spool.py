@@ -9,7 +9,7 @@ from pathlib import Path
 from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.files.source import Line, ReadReport, Source
-from annotate_server.learning.columns import Value
+from annotate_server.predicting.inputs.columns import Value
 
 _CHUNK_WEIGHT = 1_000_000  # about so many bytes of memory
 _SURROGATE = re.compile("[\ud800-\udfff]")

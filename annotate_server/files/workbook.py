@@ -15,8 +15,8 @@ from annotate_server.files import limits
 from annotate_server.files.archives import DAMAGED
 from annotate_server.files.header import below_header, has_usual_name
 from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, listed
-from annotate_server.learning.columns import Value
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Value
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 

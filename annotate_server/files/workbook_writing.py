@@ -7,7 +7,7 @@ import xlsxwriter
 
 from annotate_server.errors import TooLarge
 from annotate_server.files import limits
-from annotate_server.learning.columns import Column, Value
+from annotate_server.predicting.inputs.columns import Column, Value
 
 _ROWS, _COLUMNS, _CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's own limits
 _INSTEAD = "Export as CSV, JSON Lines or Parquet."

@@ -18,9 +18,9 @@ from annotate_server.files.label_studio import Control, task_lines
 from annotate_server.files.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.files.numbers import exact_number
 from annotate_server.files.source import unused_name
-from annotate_server.learning.columns import Column, Row, Value
-from annotate_server.learning.image_cells import Images
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Column, Row, Value
+from annotate_server.predicting.inputs.image_cells import Images
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",

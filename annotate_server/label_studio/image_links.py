@@ -10,9 +10,9 @@ from annotate_server.errors import InvalidInput, NotFound
 from annotate_server.label_studio.client import Json
 from annotate_server.labeling import images
 from annotate_server.labeling.services import Services
-from annotate_server.learning import image_cells
-from annotate_server.learning.columns import Row, Value
-from annotate_server.learning.images import check
+from annotate_server.predicting.inputs import image_cells
+from annotate_server.predicting.inputs.columns import Row, Value
+from annotate_server.predicting.inputs.images import check
 from annotate_server.store import links, projects
 from annotate_server.store.projects import Project
 

@@ -14,7 +14,7 @@ from annotate_server.label_studio.payloads import Content
 from annotate_server.labeling import items, labels, withdrawals
 from annotate_server.labeling.labels import Submission
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Kind
+from annotate_server.predicting.inputs.columns import Kind
 from annotate_server.store import answers, classes, links, projects, studio_tasks, users
 from annotate_server.store import items as stored_items
 from annotate_server.store.database import Connection

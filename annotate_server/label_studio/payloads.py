@@ -13,9 +13,9 @@ from annotate_server.files.label_studio_reading import choices_in
 from annotate_server.label_studio import image_links
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
-from annotate_server.learning.columns import Row, Value
-from annotate_server.learning.image_cells import is_inline
 from annotate_server.learning.names import NO_CLASS
+from annotate_server.predicting.inputs.columns import Row, Value
+from annotate_server.predicting.inputs.image_cells import is_inline
 from annotate_server.store.classes import Classes
 from annotate_server.store.studio_tasks import Opinion
 

@@ -7,7 +7,7 @@ from annotate_server.label_studio import image_links, reading
 from annotate_server.label_studio.client import PAGE, Client
 from annotate_server.label_studio.config import Config
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Column
+from annotate_server.predicting.inputs.columns import Column
 from annotate_server.store import columns, items, studio_tasks
 from annotate_server.store.database import Connection
 from annotate_server.store.links import Link

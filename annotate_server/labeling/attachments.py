@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping, Sequence
 
 from annotate_server.errors import InvalidInput, TooLarge, naming
 from annotate_server.files import limits
-from annotate_server.learning import image_cells, images, vectors
-from annotate_server.learning.columns import Column, Kind, Row, Value, column_of
+from annotate_server.predicting.inputs import image_cells, images, vectors
+from annotate_server.predicting.inputs.columns import Column, Kind, Row, Value, column_of
 from annotate_server.store.gallery import Gallery
 
 

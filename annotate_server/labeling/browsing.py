@@ -12,7 +12,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.labeling import class_sets
 from annotate_server.labeling.plan import SHARD
 from annotate_server.labeling.services import Services
-from annotate_server.learning.image_cells import is_reference
+from annotate_server.predicting.inputs.image_cells import is_reference
 from annotate_server.store import answers, classes, history, items, users, withdrawals
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes

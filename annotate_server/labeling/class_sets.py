@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from annotate_server.errors import InvalidInput
-from annotate_server.learning.features import Mask
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.features import Mask
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes
 

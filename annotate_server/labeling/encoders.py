@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from annotate_server.learning import image_encoder
-from annotate_server.learning.columns import Kind
-from annotate_server.learning.encoder import DEFAULT_ENCODER
-from annotate_server.learning.encoding import OF_IMAGES
+from annotate_server.predicting.encoders import image_encoder
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER
+from annotate_server.predicting.encoders.encoding import OF_IMAGES
+from annotate_server.predicting.inputs.columns import Kind
 from annotate_server.settings import Settings
 
 

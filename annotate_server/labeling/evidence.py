@@ -7,7 +7,7 @@ import numpy as np
 from annotate_server.labeling import class_sets
 from annotate_server.learning.audit import Draw
 from annotate_server.learning.cycle import Evidence, Setup
-from annotate_server.learning.features import Features, Floats
+from annotate_server.predicting.inputs.features import Features, Floats
 from annotate_server.store import answers as stored_answers
 from annotate_server.store.answers import Answer
 from annotate_server.store.classes import Classes

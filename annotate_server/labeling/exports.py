@@ -13,7 +13,7 @@ from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.scoring import Scores
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Column
+from annotate_server.predicting.inputs.columns import Column
 from annotate_server.store import answers, classes, columns, history, items, links, withdrawals
 from annotate_server.store.classes import Classes
 from annotate_server.store.links import Link

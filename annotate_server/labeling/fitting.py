@@ -11,8 +11,8 @@ from annotate_server.files.source import listed
 from annotate_server.labeling import items, projects
 from annotate_server.labeling.attachments import Attachments, with_new
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Kind, Value, infer_kind
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Kind, Value, infer_kind
 from annotate_server.store import classes, columns
 from annotate_server.store import items as stored_items
 from annotate_server.store.classes import Classes

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from annotate_server.errors import NotFound
 from annotate_server.labeling import people
 from annotate_server.labeling.services import Services
-from annotate_server.learning import image_cells, images
+from annotate_server.predicting.inputs import image_cells, images
 from annotate_server.store.projects import Project
 from annotate_server.store.users import User
 

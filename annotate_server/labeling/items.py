@@ -10,8 +10,8 @@ from annotate_server.labeling import encoders, labels, people, work
 from annotate_server.labeling.attachments import Attachments, with_new
 from annotate_server.labeling.services import Services
 from annotate_server.learning import audit, registry
-from annotate_server.learning.columns import Column, Kind, Row, Value, infer_kind
-from annotate_server.learning.encoding import reads_images
+from annotate_server.predicting.encoders.encoding import reads_images
+from annotate_server.predicting.inputs.columns import Column, Kind, Row, Value, infer_kind
 from annotate_server.store import classes, columns, items, projects
 from annotate_server.store.classes import Classes
 from annotate_server.store.database import Connection, to_json

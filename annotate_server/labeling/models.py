@@ -10,10 +10,10 @@ from typing import Any
 
 from annotate_server.errors import Unavailable
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Column
 from annotate_server.learning.cycle import Learned
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import featurize
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store import model_versions, projects
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from annotate_server.learning.cycle import CANDIDATES
-from annotate_server.learning.encoding import reads_images
+from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.store import columns, imports, projects, work
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project

@@ -9,10 +9,10 @@ import numpy as np
 from annotate_server.labeling import work
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Column, Row
-from annotate_server.learning.encoding import encode
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import featurize
+from annotate_server.predicting.encoders.encoding import encode
+from annotate_server.predicting.inputs.columns import Column, Row
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store import columns, items, withdrawals
 from annotate_server.store.folder import Shelf
 

@@ -8,10 +8,10 @@ from annotate_server.errors import Conflict
 from annotate_server.labeling import models
 from annotate_server.labeling.attachments import Attachments
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Row
-from annotate_server.learning.encoding import encode
-from annotate_server.learning.featurizing import featurize
 from annotate_server.learning.multi_label import named
+from annotate_server.predicting.encoders.encoding import encode
+from annotate_server.predicting.inputs.columns import Row
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store import classes
 from annotate_server.store.projects import Project
 

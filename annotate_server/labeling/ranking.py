@@ -7,7 +7,7 @@ from annotate_server.labeling.batches import LARGEST
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
-from annotate_server.learning.features import Integers
+from annotate_server.predicting.inputs.features import Integers
 from annotate_server.queue import ranking
 from annotate_server.store import answers, items, projects
 

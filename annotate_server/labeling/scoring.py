@@ -8,8 +8,8 @@ from annotate_server.labeling import class_sets, models
 from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
-from annotate_server.learning.features import Floats, Integers
 from annotate_server.learning.multi_label.model import confidence
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 _AT_ONCE = 5000
 

@@ -10,8 +10,9 @@ from annotate_server.labeling.plan import SHARD, Plan
 from annotate_server.labeling.pool import Pool
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import Hopeless
-from annotate_server.learning import encoding, featurizing
-from annotate_server.learning.features import Features
+from annotate_server.predicting.encoders import encoding
+from annotate_server.predicting.inputs import featurizing
+from annotate_server.predicting.inputs.features import Features
 from annotate_server.store import projects
 
 _FEATURIZED_AT_ONCE = 1000

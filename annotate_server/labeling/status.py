@@ -5,7 +5,7 @@ from typing import Literal
 
 from annotate_server.labeling.plan import Plan
 from annotate_server.labeling.services import Services
-from annotate_server.learning.encoding import reads_images
+from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.store import classes, model_versions, users
 from annotate_server.store.classes import Classes
 from annotate_server.store.projects import Project

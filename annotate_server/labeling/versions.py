@@ -10,7 +10,7 @@ from annotate_server.labeling.assessments import Assessment
 from annotate_server.labeling.services import Services
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.multi_label.portable import PortableMultiLabelModel
-from annotate_server.learning.portable import PortableModel
+from annotate_server.predicting.portable import PortableModel
 from annotate_server.store import projects, version_history
 from annotate_server.store.database import Connection
 from annotate_server.store.projects import Project

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.inputs.features import Floats
 
 _RESAMPLES = 200
 FEWEST_ITEMS = 20

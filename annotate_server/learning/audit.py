@@ -10,7 +10,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from annotate_server.learning.features import Floats, Integers
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 SMALLEST_RESERVE = 0.2
 _HEAVIEST = 0.05  # the share of the covered items that one label of a late arrival may stand for

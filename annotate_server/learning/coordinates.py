@@ -9,8 +9,14 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
-from annotate_server.learning.features import Features, Floats
-from annotate_server.learning.matrices import TEXT_LENGTH, Vectorizer, dense, used_columns, with_length
+from annotate_server.predicting.inputs.features import Features, Floats
+from annotate_server.predicting.inputs.matrices import (
+    TEXT_LENGTH,
+    Vectorizer,
+    dense,
+    used_columns,
+    with_length,
+)
 
 SAMPLE = 2_000  # rows of the pool
 DIMENSIONS = 64

@@ -10,10 +10,10 @@ from annotate_server.learning import audit, registry
 from annotate_server.learning.estimates import measures, report, thresholds
 from annotate_server.learning.estimates.held_out import Fit
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.features import Features, Floats, Integers, Mask
 from annotate_server.learning.fitted import Picker, Predictor
 from annotate_server.learning.multi_label import turn as multi_label
 from annotate_server.learning.protocols import POOL_PREDICTED, Situation, TrainingSet
+from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
 
 POOL_SAMPLE = 5_000
 CANDIDATES = 6_000

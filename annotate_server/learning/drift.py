@@ -12,10 +12,10 @@ import numpy as np
 from scipy import stats
 
 from annotate_server.learning import registry
-from annotate_server.learning.columns import Column
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import number_count
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.featurizing import number_count
 
 FEWEST_ITEMS = 30
 FALSE_ALARMS = 0.001

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from annotate_server.learning.estimates import thresholds
 from annotate_server.learning.estimates.held_out import decide
-from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.protocols import Model, Strategy
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 
 @dataclass(frozen=True)

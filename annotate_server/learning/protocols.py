@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, Self, runtime_checkable
 
-from annotate_server.learning.features import Features, Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
 
 POOL_PREDICTED = 2_000
 """Class shares, thresholds, cut-offs and stability go by one sample of the pool, so that it is prepared once."""

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate_server.learning.estimates.held_out import Fit
-from annotate_server.learning.features import Floats, Integers
 from annotate_server.learning.protocols import Model, TrainingSet
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 FEWEST_LABELS = 20
 _MOST_PRUNED = 0.3  # of a class, so that a rare one is not pruned away

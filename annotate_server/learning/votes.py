@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotate_server.learning import agreement
-from annotate_server.learning.features import Floats, Integers
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 Ballot = Mapping[int, str]
 """The votes on one item, by person."""

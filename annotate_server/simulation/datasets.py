@@ -11,12 +11,12 @@ from scipy import sparse
 
 from annotate_server.errors import InvalidInput, Unavailable
 from annotate_server.files.reading import ReadOptions, Table, open_table
-from annotate_server.learning.columns import Column, Kind, column_of, infer_columns
-from annotate_server.learning.encoder import Encoder
-from annotate_server.learning.features import Features, Integers
-from annotate_server.learning.featurizing import featurize, pictures, texts
-from annotate_server.learning.image_encoder import ImageEncoder
 from annotate_server.learning.names import fold
+from annotate_server.predicting.encoders.encoder import Encoder
+from annotate_server.predicting.encoders.image_encoder import ImageEncoder
+from annotate_server.predicting.inputs.columns import Column, Kind, column_of, infer_columns
+from annotate_server.predicting.inputs.features import Features, Integers
+from annotate_server.predicting.inputs.featurizing import featurize, pictures, texts
 
 MOST_ROWS = 50_000
 MOST_CLASSES = 1_000

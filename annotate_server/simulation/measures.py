@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotate_server.errors import InvalidInput
-from annotate_server.learning.features import Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Floats, Integers, Mask
 
 
 def measure(

@@ -6,7 +6,7 @@ import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import audit
-from annotate_server.learning.features import Features, Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
 from annotate_server.simulation.datasets import Dataset
 
 BOOTSTRAP = 5

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from annotate_server.learning.estimates.measures import MEASURES
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.inputs.features import Floats
 from annotate_server.simulation.runs import Run
 from annotate_server.simulation.statistics import Ranks, Verdict, rank, verdict
 

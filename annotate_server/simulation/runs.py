@@ -9,7 +9,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.learning import audit, registry
 from annotate_server.learning.cycle import CANDIDATES, POOL_SAMPLE, Evidence, Learned, Picker, Setup, learn
 from annotate_server.learning.estimates.measures import MEASURES
-from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 from annotate_server.simulation.datasets import Dataset
 from annotate_server.simulation.measures import alc, measure
 from annotate_server.simulation.protocols import Challenge, Protocol, Trial

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from annotate_server.errors import InvalidInput
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.inputs.features import Floats
 
 LEVEL = 0.05
 Verdict = Literal["win", "tie", "loss"]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from annotate_server.learning.estimates.measures import MEASURES
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.inputs.features import Floats
 from annotate_server.simulation.results import Results
 from annotate_server.simulation.statistics import half_width, tally
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
-from annotate_server.learning.columns import Column, Kind
+from annotate_server.predicting.inputs.columns import Column, Kind
 from annotate_server.store.database import Connection, upsert
 from annotate_server.store.tables import columns
 

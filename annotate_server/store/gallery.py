@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from annotate_server.errors import Unavailable
-from annotate_server.learning import images
-from annotate_server.learning.image_cells import PREFIX, is_reference
+from annotate_server.predicting.inputs import images
+from annotate_server.predicting.inputs.image_cells import PREFIX, is_reference
 from annotate_server.store.durable import sync_folder
 
 

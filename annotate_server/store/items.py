@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Select, and_, bindparam, exists, insert, select, update
 
-from annotate_server.learning.columns import Value
+from annotate_server.predicting.inputs.columns import Value
 from annotate_server.store.database import Connection, chunks
 from annotate_server.store.tables import items, votes
 from annotate_server.store.withdrawals import spared

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from annotate_server.learning import image_cells
+from annotate_server.predicting.inputs import image_cells
 from annotate_server.store.database import Connection
 from annotate_server.store.folder import ProjectFolder
 from annotate_server.store.tables import imports, items, model_versions, projects

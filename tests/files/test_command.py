@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from annotate_server.cli import main
 from annotate_server.cli.first_project import FirstProject
 from annotate_server.cli.serve import serve
-from annotate_server.learning.image_cells import inline
+from annotate_server.predicting.inputs.image_cells import inline
 from tests.images.drawing import CLASSES, in_folders, png, saved, stripes, zipped
 
 DOCS = Path(__file__).parents[2] / "docs"

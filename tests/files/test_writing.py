@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from annotate_server.errors import TooLarge
 from annotate_server.files.comparing import comparable
 from annotate_server.files.writing import MEDIA_TYPES, Export, ExportedItem, write
-from annotate_server.learning.columns import Column
+from annotate_server.predicting.inputs.columns import Column
 
 COLUMNS = [
     Column("text", "text"),

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 from PIL import Image
 
-from annotate_server.learning.image_cells import inline
+from annotate_server.predicting.inputs.image_cells import inline
 
 CLASSES = ("across", "upright")
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>alert(1)</script></svg>'

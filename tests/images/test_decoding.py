@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from annotate_server.errors import InvalidInput, TooLarge
-from annotate_server.learning import drift, image_features, images
-from annotate_server.learning.columns import Column
-from annotate_server.learning.features import Features
-from annotate_server.learning.featurizing import featurize
+from annotate_server.learning import drift
+from annotate_server.predicting.inputs import image_features, images
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.inputs.featurizing import featurize
 from tests.images.drawing import SVG, claiming, png, saved, stripes, url
 
 GRAY = np.asarray(stripes(1).convert("L"))

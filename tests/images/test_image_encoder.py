@@ -7,7 +7,7 @@ import pytest
 
 from annotate_server.labeling import projects, shards, training, work
 from annotate_server.labeling.items import NewItem, add_items
-from annotate_server.learning import encoding, image_encoder
+from annotate_server.predicting.encoders import encoding, image_encoder
 from tests.images.drawing import CLASSES, items, png, url
 from tests.running import missing
 

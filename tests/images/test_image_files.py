@@ -5,7 +5,7 @@ import pytest
 from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files.preview import preview
 from annotate_server.files.reading import ReadOptions, open_table
-from annotate_server.learning.image_cells import reference
+from annotate_server.predicting.inputs.image_cells import reference
 from annotate_server.simulation.datasets import Dataset
 from tests.images.drawing import SVG, claiming, in_folders, png, zipped
 

@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 import pytest
 
-from annotate_server.learning.image_cells import reference
+from annotate_server.predicting.inputs.image_cells import reference
 from tests.images.drawing import CLASSES, SVG, claiming, in_folders, items, png, saved, stripes, url, zipped
 
 

@@ -11,8 +11,8 @@ from annotate_server.files.label_studio import TaskLayout
 from annotate_server.files.reading import ReadOptions, open_table
 from annotate_server.label_studio import config
 from annotate_server.label_studio.payloads import Content
-from annotate_server.learning.columns import Column
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Column
 from tests.label_studio.shapes import result
 
 

@@ -2,7 +2,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from annotate_server.learning.image_cells import reference
+from annotate_server.predicting.inputs.image_cells import reference
 from tests.images.drawing import SVG, items, png, url
 from tests.label_studio.conftest import Linked
 from tests.label_studio.real import EMAIL, PASSWORD, TOKEN

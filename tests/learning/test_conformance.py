@@ -9,11 +9,11 @@ from scipy import sparse
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import registry
-from annotate_server.learning.columns import Column
 from annotate_server.learning.cycle import Evidence, Setup, learn
-from annotate_server.learning.features import Features
-from annotate_server.learning.featurizing import featurize
 from annotate_server.learning.protocols import Situation, TrainingSet
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.inputs.featurizing import featurize
 
 pytestmark = pytest.mark.filterwarnings("error")
 

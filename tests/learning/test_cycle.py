@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from annotate_server.learning import cycle
 from annotate_server.learning.estimates import report
-from annotate_server.learning.features import Features
 from annotate_server.learning.models.logistic import Logistic
+from annotate_server.predicting.inputs.features import Features
 
 
 def task(shares=(0.9, 0.1), labeled=300, audited=100):

@@ -3,9 +3,9 @@ import random
 import numpy as np
 import pytest
 
-from annotate_server.learning.columns import Column
 from annotate_server.learning.drift import differences
-from annotate_server.learning.featurizing import featurize
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.featurizing import featurize
 
 COLUMNS = [Column("size", "number"), Column("color", "category"), Column("text", "text")]
 RECENT = np.arange(400) >= 280

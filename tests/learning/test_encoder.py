@@ -10,7 +10,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from annotate_server.errors import Unavailable
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
 
 TEXTS = ["My card was stolen.", "Someone took my credit card!", "The soup needs more salt."]
 

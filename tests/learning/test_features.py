@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from annotate_server.learning.columns import Column, as_number, infer_columns, infer_kind
-from annotate_server.learning.features import Features
-from annotate_server.learning.featurizing import featurize, texts
-from annotate_server.learning.matrices import FARTHEST, TEXT_LENGTH, Vectorizer, used_columns
+from annotate_server.predicting.inputs.columns import Column, as_number, infer_columns, infer_kind
+from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.inputs.featurizing import featurize, texts
+from annotate_server.predicting.inputs.matrices import FARTHEST, TEXT_LENGTH, Vectorizer, used_columns
 
 COLUMNS = [Column("size", "number"), Column("kind", "category"), Column("text", "text")]
 VALUES = st.none() | st.text(max_size=12) | st.integers() | st.floats()

@@ -14,10 +14,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 
 from annotate_server.learning import registry
-from annotate_server.learning.columns import Column
-from annotate_server.learning.features import Features
-from annotate_server.learning.featurizing import featurize
-from annotate_server.learning.matrices import Vectorizer
 from annotate_server.learning.models import kernels
 from annotate_server.learning.models.bagging import bagged_weights
 from annotate_server.learning.models.kernels import KernelRidge
@@ -26,6 +22,10 @@ from annotate_server.learning.models.naive_bayes import NaiveBayes
 from annotate_server.learning.models.newton import newton_weights
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.learning.strategies.committee import bootstrap
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.inputs.featurizing import featurize
+from annotate_server.predicting.inputs.matrices import Vectorizer
 
 Y = np.arange(60) % 3
 PRIOR = np.full(3, 1 / 3)

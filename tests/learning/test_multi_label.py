@@ -13,12 +13,12 @@ from annotate_server.errors import InvalidInput
 from annotate_server.learning import drift
 from annotate_server.learning.cycle import Evidence, Setup, learn
 from annotate_server.learning.estimates import progress
-from annotate_server.learning.features import Features
 from annotate_server.learning.multi_label import blend, named, turn
 from annotate_server.learning.multi_label.estimates import estimate
 from annotate_server.learning.multi_label.model import thresholds
 from annotate_server.learning.multi_label.picking import STRATEGIES
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.features import Features
 
 X = np.random.default_rng(0).normal(size=(600, 4))
 Y = np.column_stack([X[:, 0] > 0, X[:, 1] > 0.5, X[:, 2] > 1.2, np.zeros(600, bool)])

@@ -3,9 +3,9 @@ import pytest
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import cycle
-from annotate_server.learning.columns import Column
-from annotate_server.learning.featurizing import featurize
-from annotate_server.learning.portable import PortableModel
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.featurizing import featurize
+from annotate_server.predicting.portable import PortableModel
 
 
 @pytest.fixture(scope="module")

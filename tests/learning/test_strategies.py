@@ -9,7 +9,6 @@ from scipy import stats
 from sklearn.naive_bayes import BernoulliNB
 
 from annotate_server.learning import registry
-from annotate_server.learning.features import Features
 from annotate_server.learning.models.logistic import Logistic
 from annotate_server.learning.models.naive_bayes import NaiveBayes
 from annotate_server.learning.protocols import Situation, TrainingSet
@@ -17,6 +16,7 @@ from annotate_server.learning.strategies.committee import bootstrap
 from annotate_server.learning.strategies.lookahead import ExpectedError
 from annotate_server.learning.strategies.neighborhood import InformationDensity
 from annotate_server.learning.strategies.parameters import PosteriorVariance
+from annotate_server.predicting.inputs.features import Features
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import pytest
 
 from annotate_server.errors import Unavailable
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
 from tests import stored
 from tests.running import missing
 from tests.stored import pinned

@@ -12,8 +12,8 @@ import numpy as np
 
 from annotate_server.labeling.models import StoredModel
 from annotate_server.learning import cycle, registry
-from annotate_server.learning.columns import Column
-from annotate_server.learning.featurizing import featurize
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store import mapped_file
 from tests.running import WORDS
 from tests.stored.pinned import PLUGIN

@@ -14,8 +14,8 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import scale
 
 from annotate_server.learning import agreement, registry, suspects, votes
-from annotate_server.learning.features import Features
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.features import Features
 from tests.teams.crowds import voted
 
 pytestmark = pytest.mark.teams

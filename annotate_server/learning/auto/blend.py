@@ -8,8 +8,8 @@ from scipy.special import softmax
 from annotate_server.learning.auto import tuning
 from annotate_server.learning.auto.members import Member, candidates
 from annotate_server.learning.auto.ridge import EXACT
-from annotate_server.learning.auto.views import Views
-from annotate_server.learning.features import Floats, Integers
+from annotate_server.predicting.auto.views import Views
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 LEAST_WEIGHT = 0.03
 TRIAL_LABELS, TRIAL_CHECKS, TRIAL_WINNERS = (600, 3_000), 1_000, 4

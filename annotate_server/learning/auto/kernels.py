@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
+from annotate_server.learning.auto.repeats import turns
 from annotate_server.learning.auto.ridge import EXACT, solve
-from annotate_server.learning.auto.turns import turns
-from annotate_server.learning.auto.views import Views
-from annotate_server.learning.features import Floats, Integers
+from annotate_server.predicting.auto.views import Views
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 FOCUS_COLUMNS = 100
 FOCUS_FOLDS = 6

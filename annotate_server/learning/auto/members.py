@@ -6,8 +6,8 @@ from typing import Protocol, Self
 from annotate_server.learning.auto.kernels import FocusedRidge, KernelRidge
 from annotate_server.learning.auto.ridge import LinearRidge
 from annotate_server.learning.auto.trees import BoostedTrees, ExtraTrees
-from annotate_server.learning.auto.views import Views
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.auto.views import Views
+from annotate_server.predicting.inputs.features import Floats
 
 BOOSTED_PAST = 5_000  # labels; with fewer they would more than double the time of a retrain
 MOST_BOOSTED = 1_000  # classes times columns

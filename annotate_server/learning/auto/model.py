@@ -10,9 +10,9 @@ import numpy as np
 from annotate_server.errors import Conflict
 from annotate_server.learning.auto.blend import Blend
 from annotate_server.learning.auto.ridge import EXACT
-from annotate_server.learning.auto.views import Space, Views
-from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.protocols import POOL_PREDICTED, TrainingSet
+from annotate_server.predicting.auto.views import Space, Views
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 FEWEST_FOLDS, MOST_FOLDS = 2, 5
 MOST_UNSEEN = 0.25  # of the labels

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils.extmath import row_norms
 
-from annotate_server.learning.auto.views import Views
-from annotate_server.learning.features import Floats, Integers
-from annotate_server.learning.matrices import Matrix, used_columns
+from annotate_server.predicting.auto.views import Views
+from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.inputs.matrices import Matrix, used_columns
 
 EXACT = 1_000  # labels; past it the solutions are iterative or of low rank
 MOST_WEIGHTS = 600_000  # per view

@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 
 from annotate_server.learning.auto.diversity import covering, places
-from annotate_server.learning.auto.turns import turns
-from annotate_server.learning.auto.views import Space
-from annotate_server.learning.features import Features, Floats, Integers
+from annotate_server.learning.auto.repeats import turns
 from annotate_server.learning.protocols import Situation, TrainingSet
+from annotate_server.predicting.auto.views import Space
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 DUPLICATE = -1.0  # the score of a copy that is not worth a label; all others are from 0 to 1
 COPIES_SCORED = 10  # per shard: several, since some may be in the reserve or skipped

@@ -8,8 +8,8 @@ from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import ExtraTreeRegressor
 
-from annotate_server.learning.auto.views import Views
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.auto.views import Views
+from annotate_server.predicting.inputs.features import Floats
 
 TREES = 40
 BAG = 0.7

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar, nnls
 from scipy.special import log_softmax, softmax
 
-from annotate_server.learning.features import Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Floats, Integers, Mask
 
 EVEN_PULL = 5.0  # labels' worth of evidence that all members are equally good
 SLOPE_DOUBT = 0.5  # standard deviation of the slope's logarithm before any label

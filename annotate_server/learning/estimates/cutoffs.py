@@ -4,7 +4,7 @@ import numpy as np
 
 from annotate_server.learning.estimates.intervals import Json, effective_size, exact_low, ratio
 from annotate_server.learning.estimates.measures import Sample
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.inputs.features import Floats
 
 RISK = 0.05
 _SHARES = np.array([0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])

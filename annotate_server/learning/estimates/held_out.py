@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotate_server.learning.features import Floats, Integers, Mask
 from annotate_server.learning.protocols import Model, SelfAssessing, TrainingSet
+from annotate_server.predicting.inputs.features import Floats, Integers, Mask
 
 FOLDS = 5
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc, betaincinv, ndtri
 
-from annotate_server.learning.features import Floats, Mask
+from annotate_server.predicting.inputs.features import Floats, Mask
 
 TAIL = 0.025
 FEWEST_CASES = 5

@@ -6,7 +6,7 @@ import numpy as np
 
 from annotate_server.learning.estimates import intervals, looks
 from annotate_server.learning.estimates.intervals import Json, Rates, rates, ratio
-from annotate_server.learning.features import Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Floats, Integers, Mask
 
 MEASURES = ("accuracy", "auc", "precision", "recall", "f1")
 FEWEST_LABELS = 10

@@ -5,8 +5,8 @@ import numpy as np
 from annotate_server.learning.estimates import cutoffs, measures
 from annotate_server.learning.estimates.intervals import Json, effective_size
 from annotate_server.learning.estimates.measures import Sample
-from annotate_server.learning.features import Floats, Integers
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 _REMEMBERED = 600  # items whose outcome is kept, so that two versions can be compared item by item
 

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from annotate_server.learning.estimates.held_out import Fit, folds
 from annotate_server.learning.estimates.intervals import ratio
-from annotate_server.learning.features import Features, Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
 
 # Precision or recall alone is best served by predicting nothing or everything, so each counts twice instead.
 _BETAS = {"f1": 1.0, "recall": 2.0, "precision": 0.5}

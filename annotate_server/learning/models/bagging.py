@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from annotate_server.learning.features import Floats, Integers
-from annotate_server.learning.matrices import Matrix
+from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.inputs.matrices import Matrix
 
 TOLERANCE = 1e-4  # on the mean gradient, as in scikit-learn
 MOST_STEPS, MOST_HALVINGS, MEMORY = 100, 12, 5

@@ -10,9 +10,9 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.matrices import Matrix, Vectorizer, dense, used_columns
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.matrices import Matrix, Vectorizer, dense, used_columns
 
 DENSE_COLUMNS = 1_000  # the commonest n-grams, for an estimator that takes no sparse input
 

@@ -9,9 +9,9 @@ from sklearn.linear_model import RidgeCV
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.extmath import row_norms
 
-from annotate_server.learning.features import Floats, Integers
-from annotate_server.learning.matrices import Matrix
 from annotate_server.learning.models.classifier import MatrixModel, from_decisions
+from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.inputs.matrices import Matrix
 
 PENALTIES = np.logspace(-4, 2, 13)  # relative to the mean squared length of a row
 SLOPES = np.geomspace(1, 16, 9)

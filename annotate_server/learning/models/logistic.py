@@ -9,12 +9,12 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import row_norms
 
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.matrices import Matrix
 from annotate_server.learning.models.bagging import bagged_weights
 from annotate_server.learning.models.classifier import MatrixModel, from_decisions
 from annotate_server.learning.models.newton import newton_weights
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.matrices import Matrix
 
 MOST_WEIGHTS = 500_000  # past this, the rarest n-grams are dropped
 NEWTON_WORK = 6_000_000  # up to here, Newton's few steps cost less than the many of L-BFGS

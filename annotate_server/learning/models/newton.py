@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
-from annotate_server.learning.features import Floats, Integers
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 MOST_STEPS = 50
 

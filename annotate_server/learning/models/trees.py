@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
-from annotate_server.learning.features import Integers
-from annotate_server.learning.matrices import Matrix
 from annotate_server.learning.models.classifier import Classifier
+from annotate_server.predicting.inputs.features import Integers
+from annotate_server.predicting.inputs.matrices import Matrix
 
 
 class Forest(Classifier):

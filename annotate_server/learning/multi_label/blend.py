@@ -9,10 +9,10 @@ from annotate_server.learning.auto.kernels import FocusedRidge, KernelRidge
 from annotate_server.learning.auto.members import candidates
 from annotate_server.learning.auto.ridge import EXACT, LinearRidge
 from annotate_server.learning.auto.tuning import stacking_weights
-from annotate_server.learning.auto.views import Space, Views
-from annotate_server.learning.features import Features, Floats
 from annotate_server.learning.multi_label.calibration import Calibration
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.auto.views import Space, Views
+from annotate_server.predicting.inputs.features import Features, Floats
 
 CAUTION = 8
 """Each member also runs with this many times its penalty, which suits rare classes and noisy labels."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from annotate_server.learning.features import Floats, Mask
+from annotate_server.predicting.inputs.features import Floats, Mask
 
 # Standard deviations before any label: of the shared slope's logarithm, a class's departure from it, and an offset.
 SLOPE_DOUBT, CLASS_DOUBT, OFFSET_DOUBT = 1.0, 0.4, 2.0

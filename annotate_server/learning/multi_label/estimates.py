@@ -4,7 +4,7 @@ import numpy as np
 
 from annotate_server.learning.estimates import intervals, looks, measures
 from annotate_server.learning.estimates.intervals import Json, Rates, ratio
-from annotate_server.learning.features import Floats, Mask
+from annotate_server.predicting.inputs.features import Floats, Mask
 
 
 def estimate(actual: Mask, predicted: Mask, probabilities: Floats, weights: Floats, known: Mask) -> Json:

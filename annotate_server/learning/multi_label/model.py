@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from annotate_server.learning import registry
-from annotate_server.learning.features import Features, Floats, Mask
 from annotate_server.learning.multi_label.blend import SharedBlend
 from annotate_server.learning.protocols import POOL_PREDICTED, Model, TrainingSet
+from annotate_server.predicting.inputs.features import Features, Floats, Mask
 
 SELDOM_EMPTY = 0.05
 """While a smaller share of the labels has no class, every prediction has one."""

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from annotate_server.learning.features import Features, Floats
 from annotate_server.learning.multi_label.model import MultiLabelModel
 from annotate_server.learning.protocols import Situation, TrainingSet
+from annotate_server.predicting.inputs.features import Features, Floats
 
 STRATEGIES = ("auto", "random", "least-confidence", "margin", "entropy", "weighted-uncertainty")
 """Those that need nothing of a model but its doubt about an item."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from annotate_server.learning.columns import Row
 from annotate_server.learning.multi_label import named
-from annotate_server.learning.portable import PortableModel
+from annotate_server.predicting.inputs.columns import Row
+from annotate_server.predicting.portable import PortableModel
 
 
 class PortableMultiLabelModel(PortableModel):

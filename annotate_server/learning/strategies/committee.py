@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.models.trees import Forest
 from annotate_server.learning.protocols import Model, Situation, TrainingSet
 from annotate_server.learning.strategies.ranking import Ranking
 from annotate_server.learning.strategies.uncertainty import closeness, entropy
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 SHORTLIST = 5  # batches
 

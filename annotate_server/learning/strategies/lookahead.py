@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.protocols import Model, Situation
 from annotate_server.learning.strategies.ranking import Ranking
 from annotate_server.learning.strategies.uncertainty import entropy
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 LABELS_TRIED = 3  # the likeliest ones
 POOL_KEPT = 1_000  # rows; the fitted strategy is stored and carries them along

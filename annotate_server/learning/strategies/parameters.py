@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from annotate_server.learning.features import Features, Floats
 from annotate_server.learning.protocols import Model
 from annotate_server.learning.strategies.ranking import Ranking
+from annotate_server.predicting.inputs.features import Features, Floats
 
 
 class PosteriorVariance(Ranking):

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from annotate_server.learning.features import Features, Floats, Integers
 from annotate_server.learning.protocols import Model, Situation
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 
 class Ranking:

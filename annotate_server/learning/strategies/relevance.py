@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from annotate_server.learning.features import Features, Floats
 from annotate_server.learning.protocols import Model, Situation
 from annotate_server.learning.strategies.ranking import Ranking
+from annotate_server.predicting.inputs.features import Features, Floats
 
 POOL_READ = 1_000
 

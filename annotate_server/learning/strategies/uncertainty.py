@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import entr
 
-from annotate_server.learning.features import Features, Floats
 from annotate_server.learning.strategies.ranking import Ranking
+from annotate_server.predicting.inputs.features import Features, Floats
 
 
 class LeastConfidence(Ranking):

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from annotate_server.learning.auto import tuning
 from annotate_server.learning.auto.kernels import KernelRidge
 from annotate_server.learning.auto.ridge import EXACT, LinearRidge
-from annotate_server.learning.auto.views import Views
+from annotate_server.predicting.auto.views import Views
 
 
 def sample(seed, size, columns=4):

@@ -13,10 +13,10 @@ from sklearn.metrics import f1_score
 
 from annotate_server.errors import Conflict
 from annotate_server.learning.auto.model import AutoModel
-from annotate_server.learning.columns import Column
-from annotate_server.learning.features import Features
-from annotate_server.learning.featurizing import featurize
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.inputs.featurizing import featurize
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,10 +8,10 @@ from scipy.spatial.distance import pdist
 
 from annotate_server.learning import registry
 from annotate_server.learning.auto.strategy import AutoStrategy
-from annotate_server.learning.columns import Column
-from annotate_server.learning.features import Features
-from annotate_server.learning.featurizing import featurize
 from annotate_server.learning.protocols import Situation, TrainingSet
+from annotate_server.predicting.inputs.columns import Column
+from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.inputs.featurizing import featurize
 
 pytestmark = pytest.mark.filterwarnings("error")
 

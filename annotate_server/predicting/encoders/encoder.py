@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from annotate_server.errors import Unavailable
-from annotate_server.learning.features import Floats
+from annotate_server.predicting.inputs.features import Floats
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 TOKENS_READ = 128

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from annotate_server.errors import Unavailable
-from annotate_server.learning.features import Floats
-from annotate_server.learning.images import decoded
+from annotate_server.predicting.inputs.features import Floats
+from annotate_server.predicting.inputs.images import decoded
 
 DEFAULT_IMAGE_ENCODER = "facebook/dinov2-small"
 _SIDE = 224
@@ -21,7 +21,7 @@ class ImageEncoder:
     """DINOv2's class token, of unit length."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        from annotate_server.learning.dinov2 import Dinov2
+        from annotate_server.predicting.encoders.dinov2 import Dinov2
 
         self.name, self._network = name, Dinov2(folder, _SIDE)
         self.width = len(self._vector(Image.new("RGB", (1, 1))))

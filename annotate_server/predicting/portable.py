@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from annotate_server.errors import InvalidInput
-from annotate_server.learning.columns import Column, Row
 from annotate_server.learning.cycle import Predictor
-from annotate_server.learning.encoding import encode
-from annotate_server.learning.features import Floats, Integers
-from annotate_server.learning.featurizing import featurize
-from annotate_server.learning.image_cells import inline
+from annotate_server.predicting.encoders.encoding import encode
+from annotate_server.predicting.inputs.columns import Column, Row
+from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.inputs.featurizing import featurize
+from annotate_server.predicting.inputs.image_cells import inline
 
 _AT_ONCE = 1000
 

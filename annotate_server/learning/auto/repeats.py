@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotate_server.learning.features import Integers
+from annotate_server.predicting.inputs.features import Integers
 
 
 def turns(values: Integers) -> Integers:

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from annotate_server.learning.features import Floats
-from annotate_server.learning.images import decoded
+from annotate_server.predicting.inputs.features import Floats
+from annotate_server.predicting.inputs.images import decoded
 
 WIDTH = 501
 _SIDE = 48

@@ -1,0 +1,1 @@
+"""The feature spaces and the fitted members of the model `auto`."""

@@ -1,0 +1,1 @@
+"""Pretrained networks that turn a text or an image into a vector."""
