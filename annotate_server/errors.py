@@ -1,19 +1,19 @@
 """Failures that a user can act on. Each message names the cause."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from annotate_server.predicting.errors import AnnotateError, InvalidInput, TooLarge, Unavailable, naming
 
-
-class AnnotateError(Exception):
-    """Base of every failure whose message is meant for the user."""
-
-
-class InvalidInput(AnnotateError, ValueError):
-    """What was sent can't be used as it is."""
-
-
-class TooLarge(InvalidInput):
-    """What was sent is past a stated limit."""
+__all__ = [
+    "AnnotateError",
+    "Conflict",
+    "InvalidInput",
+    "NotAllowed",
+    "NotFound",
+    "NotSignedIn",
+    "TooLarge",
+    "TooMany",
+    "Unavailable",
+    "naming",
+]
 
 
 class TooMany(AnnotateError):
@@ -34,16 +34,3 @@ class NotFound(AnnotateError):
 
 class Conflict(AnnotateError):
     """The request contradicts what is stored."""
-
-
-class Unavailable(AnnotateError):
-    """A part of the server is out of reach. The same request may work later."""
-
-
-@contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Says where in the input a fault lies."""
-    try:
-        yield
-    except InvalidInput as error:
-        raise type(error)(f"{place}: {error}") from None

@@ -23,7 +23,7 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 from annotate_server.files.reading import ReadOptions, open_table
 from annotate_server.learning import audit, cycle, registry
 from annotate_server.learning.estimates import cutoffs, progress
-from annotate_server.learning.estimates.held_out import Fit
+from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.estimates.measures import MEASURES, headline
 from annotate_server.learning.estimates.report import positive_class
 from annotate_server.learning.protocols import TrainingSet
@@ -130,7 +130,7 @@ def _scored(predictor: cycle.Predictor, report: Json, test: Features, y: Integer
 def _cross_validated(setup: cycle.Setup, evidence: cycle.Evidence, predictor: cycle.Predictor) -> float:
     """The accuracy of held-out predictions on all labels, however they were picked."""
     data = TrainingSet(evidence.features, evidence.y, setup.n_classes, evidence.pool, setup.seed)
-    fit = Fit(data, predictor.model, partial(registry.new_model, setup.model))
+    fit = FittedModel(data, predictor.model, partial(registry.new_model, setup.model))
     return float(np.mean(fit.held_out(np.arange(len(data.y)))[0] == data.y))
 
 

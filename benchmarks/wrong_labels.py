@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from annotate_server.learning import registry, suspects
-from annotate_server.learning.estimates.held_out import Fit
+from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
 from annotate_server.predicting.inputs.matrices import Vectorizer
@@ -49,7 +49,7 @@ def trial(dataset: Dataset, seed: int) -> list[float]:
     lists = (
         ours,
         by_cleanlab(y, logistic),
-        by_cleanlab(y, Fit.of(data, new_model).held_out(np.arange(size))[1]),
+        by_cleanlab(y, FittedModel.of(data, new_model).held_out(np.arange(size))[1]),
     )
     tops = wrong.sum() // 2, wrong.sum()
     return [*(wrong[rows[:top]].sum() / top for top in tops for rows in lists), seconds]

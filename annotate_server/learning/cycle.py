@@ -8,7 +8,7 @@ import numpy as np
 
 from annotate_server.learning import audit, registry
 from annotate_server.learning.estimates import measures, report, thresholds
-from annotate_server.learning.estimates.held_out import Fit
+from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.fitted import Picker, Predictor
 from annotate_server.learning.multi_label import turn as multi_label
@@ -85,7 +85,7 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
         model, strategy, found = multi_label.learn(setup, evidence, data, assess)
         return Learned(Predictor(model, widths) if model else None, Picker(strategy, widths), found)
     new_model = partial(registry.new_model, setup.model)
-    served = Fit.of(data, new_model)
+    served = FittedModel.of(data, new_model)
     picking = served.without(evidence.reserved) if served else None
     visible = picking.data if picking else data.take(~evidence.reserved)
     situation = Situation(visible, picking.model if picking else None, new_model, setup.batch_size)
@@ -97,7 +97,9 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
     return Learned(predictor, picker, _report(setup, evidence, served, predictor, tuner) if assess else {})
 
 
-def _tuner(setup: Setup, evidence: Evidence, served: Fit, picking: Fit | None) -> thresholds.Tuner | None:
+def _tuner(
+    setup: Setup, evidence: Evidence, served: FittedModel, picking: FittedModel | None
+) -> thresholds.Tuner | None:
     if setup.measure is None or setup.measure not in thresholds.TUNABLE:
         return None
     hidden, pool = evidence.reserved | (evidence.audit_weights > 0), evidence.pool.sample(POOL_PREDICTED)
@@ -106,7 +108,11 @@ def _tuner(setup: Setup, evidence: Evidence, served: Fit, picking: Fit | None) -
 
 
 def _report(
-    setup: Setup, evidence: Evidence, served: Fit, predictor: Predictor, tuner: thresholds.Tuner | None
+    setup: Setup,
+    evidence: Evidence,
+    served: FittedModel,
+    predictor: Predictor,
+    tuner: thresholds.Tuner | None,
 ) -> Json:
     data, pool, rows = (
         served.data,

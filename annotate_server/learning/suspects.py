@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotate_server.learning.estimates.held_out import Fit
+from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.protocols import Model, TrainingSet
 from annotate_server.predicting.inputs.features import Floats, Integers
 
@@ -32,7 +32,7 @@ def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | No
 
     Cost: two fits, each with its held-out predictions, so up to twelve in all.
     """
-    first = Fit.of(data, new_model) if len(data.y) >= FEWEST_LABELS else None
+    first = FittedModel.of(data, new_model) if len(data.y) >= FEWEST_LABELS else None
     if first is None:
         return Suspects(np.empty(0, int), np.empty(0, int), np.empty(0))
     every = np.arange(len(data.y))

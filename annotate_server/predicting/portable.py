@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotate_server.errors import InvalidInput
 from annotate_server.learning.cycle import Predictor
-from annotate_server.predicting.encoders.encoding import encode
-from annotate_server.predicting.inputs.columns import Column, Row
-from annotate_server.predicting.inputs.features import Floats, Integers
-from annotate_server.predicting.inputs.featurizing import featurize
-from annotate_server.predicting.inputs.image_cells import inline
+
+from .encoders.encoding import encode
+from .errors import InvalidInput
+from .inputs.columns import Column, Row
+from .inputs.features import Floats, Integers
+from .inputs.featurizing import featurize
+from .inputs.image_cells import inline
 
 _AT_ONCE = 1000
 

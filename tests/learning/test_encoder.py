@@ -62,7 +62,9 @@ def test_a_folder_gives_the_same_vectors(encoder, tmp_path):
 
 
 def test_a_cached_copy_needs_no_network(encoder):
-    code = "from annotate_server.learning.encoder import *; print(load_encoder(DEFAULT_ENCODER).name)"
+    code = (
+        "from annotate_server.predicting.encoders.encoder import *; print(load_encoder(DEFAULT_ENCODER).name)"
+    )
     shown = subprocess.check_output(
         [sys.executable, "-c", code], env=os.environ | {"HF_HUB_OFFLINE": "1"}, text=True
     )

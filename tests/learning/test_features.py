@@ -30,7 +30,7 @@ def same(a, b):
             else np.array_equal(x, y, equal_nan=True)
         )
 
-    return all(map(equal, vars(a).values(), vars(b).values()))
+    return all(map(equal, a.__getstate__().values(), b.__getstate__().values()))
 
 
 def written(*sentences):

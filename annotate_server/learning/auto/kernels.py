@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from annotate_server.learning.auto.repeats import turns
+from annotate_server.learning.auto.repeats import earlier_copies
 from annotate_server.learning.auto.ridge import EXACT, solve
 from annotate_server.predicting.auto.views import Views
 from annotate_server.predicting.inputs.features import Floats, Integers
@@ -134,4 +134,4 @@ def squared_distances(rows: Floats, others: Floats) -> Floats:
 def _spread_over_classes(targets: Floats) -> Integers:
     """`EXACT` random rows, as many of each class as it has to give."""
     shuffled = np.random.default_rng(0).permutation(len(targets))
-    return shuffled[np.argsort(turns(targets.argmax(axis=1)[shuffled]), kind="stable")[:EXACT]]
+    return shuffled[np.argsort(earlier_copies(targets.argmax(axis=1)[shuffled]), kind="stable")[:EXACT]]

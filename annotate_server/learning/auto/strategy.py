@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from annotate_server.learning.auto.diversity import covering, places
-from annotate_server.learning.auto.repeats import turns
+from annotate_server.learning.auto.repeats import earlier_copies
 from annotate_server.learning.protocols import Situation, TrainingSet
 from annotate_server.predicting.auto.views import Space
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
@@ -42,13 +42,13 @@ class AutoStrategy:
             second, first = np.sort(probabilities, axis=1)[:, -2:].T
             scores = 1 - (first - second)
         # Thousands of copies of one doubtful item would leave no room for other candidates.
-        spare = np.isin(features.digests, self.labeled) | (turns(features.digests) >= COPIES_SCORED)
+        spare = np.isin(features.digests, self.labeled) | (earlier_copies(features.digests) >= COPIES_SCORED)
         return np.where(spare, DUPLICATE, scores)
 
     def order(self, features: Features, scores: Floats, size: int) -> Integers:
         ranked = np.argsort(-scores, kind="stable")
         digests = features.digests[ranked]
-        fresh = (turns(digests) == 0) & ~np.isin(digests, self.labeled)
+        fresh = (earlier_copies(digests) == 0) & ~np.isin(digests, self.labeled)
         ranked, copies = ranked[fresh], ranked[~fresh]
         points = places(self.space.views(features.take(ranked[: self.shortlist])))
         # While one class is all there is, the others are likely to lie far from what was labeled.

@@ -12,7 +12,7 @@ FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedModel:
     """A model with the labels that it was fitted on."""
 
     data: TrainingSet
@@ -20,18 +20,18 @@ class Fit:
     new_model: Callable[[], Model]
 
     @staticmethod
-    def of(data: TrainingSet, new_model: Callable[[], Model]) -> "Fit | None":
+    def of(data: TrainingSet, new_model: Callable[[], Model]) -> "FittedModel | None":
         """None while the labels are too few for this kind of model."""
         model = new_model()
-        return Fit(data, model.fit(data), new_model) if _enough(model, data.y) else None
+        return FittedModel(data, model.fit(data), new_model) if _enough(model, data.y) else None
 
-    def without(self, left_out: Mask) -> "Fit | None":
+    def without(self, left_out: Mask) -> "FittedModel | None":
         if not left_out.any():
             return self
         rest = self.data.take(~left_out)
         if isinstance(self.model, SelfAssessing) and _enough(self.model, rest.y):
-            return Fit(rest, self.model.without(np.flatnonzero(left_out)), self.new_model)
-        return Fit.of(rest, self.new_model)
+            return FittedModel(rest, self.model.without(np.flatnonzero(left_out)), self.new_model)
+        return FittedModel.of(rest, self.new_model)
 
     def held_out(self, rows: Integers) -> tuple[Integers, Floats]:
         """Classes and probabilities for training rows, none of which owes anything to its own label.

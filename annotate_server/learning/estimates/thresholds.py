@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from annotate_server.learning.estimates.held_out import Fit, folds
+from annotate_server.learning.estimates.held_out import FittedModel, folds
 from annotate_server.learning.estimates.intervals import ratio
 from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
 
@@ -62,7 +62,7 @@ class Tuner:
     pool: Floats
 
     @staticmethod
-    def of(measure: str, served: Fit, blind: Fit, hidden: Mask, pool: Features) -> "Tuner":
+    def of(measure: str, served: FittedModel, blind: FittedModel, hidden: Mask, pool: Features) -> "Tuner":
         """`blind` is the served model without its `hidden` rows."""
         data = served.data
         labeled = np.empty((len(data.y), data.n_classes))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotate_server.predicting.inputs.features import Features, Floats
-from annotate_server.predicting.inputs.matrices import with_length
+from ..inputs.features import Features, Floats
+from ..inputs.matrices import with_length
 
 ANCHORS = 2_500
 NEIGHBORS = 8

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotate_server.predicting.inputs.features import Features, Floats
-from annotate_server.predicting.inputs.matrices import OneHot, Scaler, dense, used_columns
+from ..inputs.features import Features, Floats
+from ..inputs.matrices import OneHot, Scaler, dense, used_columns
 
 MOST_VALUES = 500  # of all category columns together
 MOST_STEPS = 16  # per number column

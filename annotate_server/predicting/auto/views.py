@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from annotate_server.predicting.auto.meanings import Meanings
-from annotate_server.predicting.auto.tables import Table
-from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
-from annotate_server.predicting.inputs.matrices import Matrix, TermWeights, dense, with_length
+from ..inputs.features import Features, Floats, Integers, Mask
+from ..inputs.matrices import Matrix, TermWeights, dense, with_length
+from .meanings import Meanings
+from .tables import Table
 
 CHUNK = 1_000
 

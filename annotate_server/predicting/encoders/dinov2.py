@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from annotate_server.predicting.inputs.features import Floats
+from ..inputs.features import Floats
 
 
 class Dinov2:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate_server.errors import Unavailable
-from annotate_server.predicting.inputs.features import Floats
+from ..errors import Unavailable
+from ..inputs.features import Floats
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 TOKENS_READ = 128

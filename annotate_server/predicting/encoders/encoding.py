@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from annotate_server.predicting.encoders.encoder import Encoder, load_encoder
-from annotate_server.predicting.encoders.image_encoder import ImageEncoder, load_image_encoder
-from annotate_server.predicting.inputs.columns import Column, Row
-from annotate_server.predicting.inputs.features import Floats
-from annotate_server.predicting.inputs.featurizing import pictures, texts
-from annotate_server.predicting.inputs.image_cells import Images
+from ..inputs.columns import Column, Row
+from ..inputs.features import Floats
+from ..inputs.featurizing import pictures, texts
+from ..inputs.image_cells import Images
+from .encoder import Encoder, load_encoder
+from .image_encoder import ImageEncoder, load_image_encoder
 
 OF_IMAGES = "images:"
 """Goes before the source of an image encoder."""

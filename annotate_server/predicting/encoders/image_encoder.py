@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from annotate_server.errors import Unavailable
-from annotate_server.predicting.inputs.features import Floats
-from annotate_server.predicting.inputs.images import decoded
+from ..errors import Unavailable
+from ..inputs.features import Floats
+from ..inputs.images import decoded
 
 DEFAULT_IMAGE_ENCODER = "facebook/dinov2-small"
 _SIDE = 224
@@ -21,7 +21,7 @@ class ImageEncoder:
     """DINOv2's class token, of unit length."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        from annotate_server.predicting.encoders.dinov2 import Dinov2
+        from .dinov2 import Dinov2
 
         self.name, self._network = name, Dinov2(folder, _SIDE)
         self.width = len(self._vector(Image.new("RGB", (1, 1))))

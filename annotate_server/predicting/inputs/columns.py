@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from annotate_server.predicting.inputs.features import Floats
-from annotate_server.predicting.inputs.image_cells import is_inline, is_reference
-from annotate_server.predicting.inputs.vectors import look_like_vectors, usual_length
+from .features import Floats
+from .image_cells import is_inline, is_reference
+from .vectors import look_like_vectors, usual_length
 
 Value = str | int | float | list[float] | None
 Row = Mapping[str, Value]

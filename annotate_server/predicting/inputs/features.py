@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
+from functools import cached_property, reduce
 from hashlib import blake2b
 from operator import getitem
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary, ref
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,7 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 T = TypeVar("T")
 
-_DERIVED: "WeakKeyDictionary[Features, dict[object, Any]]" = WeakKeyDictionary()
-_TAKEN_FROM: "WeakKeyDictionary[Features, tuple[ref[Features], Any]]" = WeakKeyDictionary()
+_BLOCKS = ("numbers", "categories", "words", "characters", "vectors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,37 +41,53 @@ class Features:
     def __len__(self) -> int:
         return len(self.digests)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The blocks and the digests, without what was derived from them."""
+        return {name: getattr(self, name) for name in (*_BLOCKS, "digests")}
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
     def derived(self, key: object, compute: Callable[["Features"], T]) -> T:
         """`compute(self)`, remembered under `key` while these features live. Treat the result as read-only.
 
         A committee's members, and a simulation's rounds, then share one pass over the same rows.
         """
-        known = _DERIVED.setdefault(self, {})
-        if key not in known:
-            known[key] = compute(self)
-        return cast(T, known[key])
+        if key not in self._derived:
+            self._derived[key] = compute(self)
+        return cast(T, self._derived[key])
 
     def mapped(self, key: object, compute: Callable[["Features"], Any]) -> Any:
         """`derived`, for a matrix with a row per item. Rows taken from others reuse their result."""
         source, steps = self, list[Any]()
-        while key not in _DERIVED.get(source, ()) and source in _TAKEN_FROM:
-            origin, rows = _TAKEN_FROM[source]
+        while key not in source._derived and "taken from" in source._derived:
+            origin, rows = source._derived["taken from"]
             if (parent := origin()) is None:
                 break
             source, steps = parent, [rows, *steps]
-        if not steps or key not in _DERIVED.get(source, ()):
+        if not steps or key not in source._derived:
             return self.derived(key, compute)
         places = reduce(getitem, steps, np.arange(len(source)))
-        return self.derived(key, lambda _: _DERIVED[source][key][places])
+        return self.derived(key, lambda _: source._derived[key][places])
 
     def take(self, rows: Integers | Mask | slice) -> "Features":
         """The given rows, in the given order."""
         places = copy(rows)
         digests = self.digests[places]
-        blocks = {name: _taken(getattr(self, name), places, len(digests)) for name in self.widths}
+        blocks = {name: self._taken(getattr(self, name), places, len(digests)) for name in _BLOCKS}
         taken = Features(**blocks, digests=digests)
-        _TAKEN_FROM[taken] = ref(self), places
+        taken._derived["taken from"] = ref(self), places
         return taken
+
+    def _taken(self, block: Any, rows: Any, size: int) -> Any:
+        if block.shape[1] or not sparse.issparse(block):
+            return block[rows]
+        # Indexing even an empty sparse matrix costs more than taking rows of a table, so the last one is reused.
+        if (empty := self._derived.get("no columns", block)).shape[0] != size:
+            self._derived["no columns"] = empty = copy(block)
+            empty.resize(size, 0)
+        return empty
 
     def sample(self, size: int) -> "Features":
         """At most `size` random rows; the same object each time, so that what is derived from it is kept."""
@@ -85,7 +100,7 @@ class Features:
 
     @property
     def widths(self) -> dict[str, int]:
-        return {name: block.shape[1] for name, block in vars(self).items() if name != "digests"}
+        return {name: getattr(self, name).shape[1] for name in _BLOCKS}
 
     def resized(self, widths: dict[str, int]) -> "Features":
         """Cut or pad each block. A project only appends columns, so this aligns older and newer rows."""
@@ -96,7 +111,7 @@ class Features:
     @staticmethod
     def concatenate(parts: Sequence["Features"]) -> "Features":
         widths = {name: max(part.widths[name] for part in parts) for name in parts[0].widths}
-        aligned = [vars(part.resized(widths)) for part in parts]
+        aligned = [part.resized(widths).__getstate__() for part in parts]
         return Features(**{name: _stacked([part[name] for part in aligned]) for name in aligned[0]})
 
     @staticmethod
@@ -122,16 +137,6 @@ def digests(contents: Sequence[bytes]) -> Integers:
     return np.frombuffer(
         b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.uint64
     )
-
-
-def _taken(block: Any, rows: Any, size: int) -> Any:
-    return _no_columns(size) if sparse.issparse(block) and not block.shape[1] else block[rows]
-
-
-@lru_cache(maxsize=8)
-def _no_columns(size: int) -> sparse.csr_matrix:
-    """Shared, since making even an empty sparse matrix costs more than taking rows of a table."""
-    return sparse.csr_matrix((size, 0), dtype=np.float32)
 
 
 def _resized(block: Any, width: int) -> Any:

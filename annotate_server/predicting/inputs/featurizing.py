@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from annotate_server.errors import naming
-from annotate_server.predicting.inputs import image_features, vectors
-from annotate_server.predicting.inputs.columns import Column, Kind, Row, Value, as_numbers
-from annotate_server.predicting.inputs.features import Features, Floats, digests
-from annotate_server.predicting.inputs.image_cells import Images, content_of
+from ..errors import naming
+from . import image_features, vectors
+from .columns import Column, Kind, Row, Value, as_numbers
+from .features import Features, Floats, digests
+from .image_cells import Images, content_of
 
 BUCKETS = 2**20
 WORDS_READ = 20_000  # characters of a text that word n-grams cover

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from hashlib import sha256
 
-from annotate_server.errors import InvalidInput
+from ..errors import InvalidInput
 
 MOST_BYTES = 32 * 2**20
 PREFIX = "image:"

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from annotate_server.predicting.inputs.features import Floats
-from annotate_server.predicting.inputs.images import decoded
+from .features import Floats
+from .images import decoded
 
 WIDTH = 501
 _SIDE = 48

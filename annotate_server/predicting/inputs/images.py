@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from annotate_server.errors import InvalidInput, TooLarge
-from annotate_server.predicting.inputs.image_cells import MOST_BYTES
+from ..errors import InvalidInput, TooLarge
+from .image_cells import MOST_BYTES
 
 MOST_PIXELS = 64_000_000
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")

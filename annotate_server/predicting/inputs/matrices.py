@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from .features import Features, Floats, Integers
 
 Matrix = Any
 """float32: an array for a table, a CSR matrix once there is text or a great many categories."""

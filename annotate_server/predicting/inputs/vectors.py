@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from annotate_server.errors import InvalidInput, TooLarge
+from ..errors import InvalidInput, TooLarge
 
 LONGEST = 4096
 _LARGEST = 1e30  # leaves float32 room for sums

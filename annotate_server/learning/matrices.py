@@ -1,0 +1,5 @@
+"""A public name for plug-ins."""
+
+from annotate_server.predicting.inputs.matrices import Vectorizer
+
+__all__ = ["Vectorizer"]
