@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from annotate_server.learning.models.classifier import from_decisions
-from annotate_server.learning.models.distributions import Bernoulli, Categorical, Gaussian, Multinomial
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.models.distributions import Bernoulli, Categorical, Gaussian, Multinomial
 
 
 class NaiveBayes:

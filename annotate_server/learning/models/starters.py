@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.semi_supervised import SelfTrainingClassifier
 
-from annotate_server.learning.coordinates import SAMPLE, Coordinates, GraphCoordinates
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.models.coordinates import SAMPLE, Coordinates, GraphCoordinates
 
 CLUSTERS = 20
 

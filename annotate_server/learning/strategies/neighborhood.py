@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from annotate_server.learning.coordinates import Coordinates
 from annotate_server.learning.protocols import Model, Situation
 from annotate_server.learning.strategies.ranking import Ranking
 from annotate_server.learning.strategies.uncertainty import closeness, entropy
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.models.coordinates import Coordinates
 
 DENSITY_SAMPLE = 500
 BATCHES_SPREAD = 5

@@ -8,8 +8,8 @@ parameters' smoothed estimates or, given a generator, one draw from their poster
 import numpy as np
 from numpy.random import Generator
 
-from annotate_server.predicting.inputs.features import Features, Floats
-from annotate_server.predicting.inputs.matrices import Scaler, Vectorizer, used_columns
+from ..inputs.features import Features, Floats
+from ..inputs.matrices import Scaler, Vectorizer, used_columns
 
 
 class _Numbers:

@@ -9,8 +9,8 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
-from annotate_server.predicting.inputs.features import Features, Floats
-from annotate_server.predicting.inputs.matrices import (
+from ..inputs.features import Features, Floats
+from ..inputs.matrices import (
     TEXT_LENGTH,
     Vectorizer,
     dense,

@@ -1,0 +1,1 @@
+"""The fitted form of each model that can be chosen by name."""

@@ -1,0 +1,1 @@
+"""A predictor for each kind of label."""
