@@ -23,8 +23,8 @@ from annotate_server.files.table.layout import find_layout, total_row, usual_spe
 from annotate_server.files.table.numbers import Spellings, choose_decimals, plain_number
 from annotate_server.files.table.row_ids import RowIds
 from annotate_server.files.table.spool import Spool
-from annotate_server.learning.columns import KINDS, Kind, Value
 from annotate_server.learning.names import fold, several
+from annotate_server.predicting.inputs.columns import KINDS, Kind, Value
 
 __all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
 

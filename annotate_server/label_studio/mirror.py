@@ -15,7 +15,7 @@ from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.annotating.submitting import Submission
 from annotate_server.labeling.items import adding, withdrawing
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Kind
+from annotate_server.predicting.inputs.columns import Kind
 from annotate_server.store.sql import answers, classes, links, projects, studio_tasks, users
 from annotate_server.store.sql import items as stored_items
 from annotate_server.store.sql.database import Connection

@@ -9,7 +9,7 @@ from annotate_server.labeling.items.adding import NewItem, add_items
 from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.training import fitting, shards
 from annotate_server.labeling.work import dispatch
-from annotate_server.learning import encoding, image_encoder
+from annotate_server.predicting.encoders import encoding, image_encoder
 from tests.images.drawing import CLASSES, items, png, url
 from tests.running import missing
 

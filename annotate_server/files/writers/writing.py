@@ -18,9 +18,9 @@ from annotate_server.files.table.formulas import guarded
 from annotate_server.files.table.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.files.table.numbers import exact_number
 from annotate_server.files.writers.image_archive import with_inline_images, zipped
-from annotate_server.learning.columns import Column, Row, Value
-from annotate_server.learning.image_cells import Images
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Column, Row, Value
+from annotate_server.predicting.inputs.image_cells import Images
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",

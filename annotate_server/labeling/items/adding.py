@@ -13,8 +13,8 @@ from annotate_server.labeling.projects import encoders
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning import audit, registry
-from annotate_server.learning.columns import Column, Kind, Row, Value, infer_kind
-from annotate_server.learning.encoding import reads_images
+from annotate_server.predicting.encoders.encoding import reads_images
+from annotate_server.predicting.inputs.columns import Column, Kind, Row, Value, infer_kind
 from annotate_server.store.sql import classes, columns, items, projects
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection, to_json

@@ -14,7 +14,7 @@ from annotate_server.labeling.training import scoring
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.training.scoring import Scores
 from annotate_server.labeling.work.plan import SHARD, Plan
-from annotate_server.learning.columns import Column
+from annotate_server.predicting.inputs.columns import Column
 from annotate_server.store.sql import answers, classes, columns, history, items, links, withdrawals
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.links import Link

@@ -5,7 +5,7 @@ from typing import Literal
 
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import Plan
-from annotate_server.learning.encoding import reads_images
+from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.store.sql import classes, model_versions, users
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.projects import Project

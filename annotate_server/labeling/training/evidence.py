@@ -7,7 +7,7 @@ import numpy as np
 from annotate_server.labeling.projects import class_sets
 from annotate_server.learning.audit import Draw
 from annotate_server.learning.cycle import Evidence
-from annotate_server.learning.features import Features, Floats
+from annotate_server.predicting.inputs.features import Features, Floats
 from annotate_server.store.sql import answers
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.classes import Classes

@@ -9,10 +9,10 @@ import numpy as np
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.labeling.work.plan import SHARD, Plan
-from annotate_server.learning.columns import Column, Row
-from annotate_server.learning.encoding import encode
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import featurize
+from annotate_server.predicting.encoders.encoding import encode
+from annotate_server.predicting.inputs.columns import Column, Row
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store.disk.folder import Shelf
 from annotate_server.store.sql import columns, items, withdrawals
 

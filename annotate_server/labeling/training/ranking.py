@@ -7,7 +7,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import fitting, model_files
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.work.plan import SHARD, Plan
-from annotate_server.learning.features import Integers
+from annotate_server.predicting.inputs.features import Integers
 from annotate_server.queue import ranking
 from annotate_server.store.sql import answers, items, projects
 

@@ -12,7 +12,7 @@ from annotate_server.labeling.training import model_files
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.multi_label.portable import PortableMultiLabelModel
-from annotate_server.learning.portable import PortableModel
+from annotate_server.predicting.portable import PortableModel
 from annotate_server.store.sql import projects, version_history
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from annotate_server.learning.columns import Column, Row
-from annotate_server.learning.encoder import Encoder, load_encoder
-from annotate_server.learning.features import Floats
-from annotate_server.learning.featurizing import pictures, texts
-from annotate_server.learning.image_cells import Images
-from annotate_server.learning.image_encoder import ImageEncoder, load_image_encoder
+from ..inputs.columns import Column, Row
+from ..inputs.features import Floats
+from ..inputs.featurizing import pictures, texts
+from ..inputs.image_cells import Images
+from .encoder import Encoder, load_encoder
+from .image_encoder import ImageEncoder, load_image_encoder
 
 OF_IMAGES = "images:"
 """Goes before the source of an image encoder."""
