@@ -60,14 +60,14 @@ class FirstProject:
                 each.get("path") == here["path"] or each.get("sha256") == options["sha256"]
                 for each in earlier
             )
-            if project.item_count and not self.name and not any(same):
+            if project.counts.items and not self.name and not any(same):
                 raise Conflict(
                     f'The project "{project.name}" was made from another file. Add this one to it with '
                     f"--project {project.name}, or name a new project there."
                 )
             content.seek(0)
             # Classes that come from the file may have more to follow past the part that was read.
-            more = {"add_classes": True} if self.classes is None and not project.item_count else {}
+            more = {"add_classes": True} if self.classes is None and not project.counts.items else {}
             uploads.start(services, project, file_name, content, options | here | more)
 
     def _classes(self) -> list[str]:

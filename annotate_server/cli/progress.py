@@ -23,7 +23,7 @@ class ProjectProgress:
     def show(self) -> bool:
         """Returns whether there is more to come."""
         now = status.of(self._services, self._project)
-        size, learning, steps = now.project.item_count, now.learning, {}
+        size, learning, steps = now.project.counts.items, now.learning, {}
         for each in uploads.every(self._services, self._project):
             if each.state == "running":
                 steps["Reading the file"] = each.rows_read, each.rows
@@ -39,7 +39,9 @@ class ProjectProgress:
         for problem in filter(None, (learning.error, learning.encoder.message)):
             self._tell(problem)
         if not learning.busy:
-            self._tell(f"{now.project.name} is ready: {size:,} items, {now.project.labeled_count:,} labeled.")
+            self._tell(
+                f"{now.project.name} is ready: {size:,} items, {now.project.counts.labeled:,} labeled."
+            )
             self.close()
         return learning.busy
 

@@ -65,7 +65,7 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
             connection, project.id, [t.position for t in stored.values() if t.position is not None]
         )
     control, rows = exports.control_of(link, known), {}
-    keys = audit.keys([content.id for content in contents], project.seed)
+    keys = audit.keys([content.id for content in contents], project.settings.seed)
     for index, (task, content, key) in enumerate(zip(tasks, contents, keys, strict=True)):
         seen = stored.get(task["id"])
         item = (
@@ -73,7 +73,11 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
             if seen and seen.position in placed and seen.digest == content.digest
             else None
         )
-        if project.served_version and content.fits and (item.key if item else key) >= project.reserve:
+        if (
+            project.learning.served_version
+            and content.fits
+            and (item.key if item else key) >= project.settings.reserve
+        ):
             rows[index] = item.data if item else content.row
     results: list[Json] = [{"model_version": _version(project), "result": [], "score": 0.0} for _ in tasks]
     for part in chunks(list(rows), 1000):
@@ -89,4 +93,4 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
 
 
 def _version(project: Project) -> str:
-    return f"annotate-model-{project.served_version or 0}"
+    return f"annotate-model-{project.learning.served_version or 0}"

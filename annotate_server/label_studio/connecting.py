@@ -86,7 +86,7 @@ def _made_earlier(services: Services, project: Project | None, url: str) -> int:
 
 
 def _make_theirs(services: Services, project: Project | None, client: Client, address: str | None) -> int:
-    if project is None or not project.item_count:
+    if project is None or not project.counts.items:
         raise InvalidInput(
             "Give the address of a project's page in Label Studio, such as http://localhost:8080/projects/1. "
             "Or name a project here that has items, to make one there from it."
@@ -99,7 +99,7 @@ def _make_theirs(services: Services, project: Project | None, client: Client, ad
     if layout.images:
         image_links.base_address(services, address)
     title = project.name[:50] if len(project.name) >= 3 else f"Project {project.name}"
-    guidelines = escape(project.guidelines).replace("\n", "<br>")
+    guidelines = escape(project.settings.guidelines).replace("\n", "<br>")
     made = {"title": title, "label_config": xml, "expert_instruction": guidelines}
     return client.create_project(made)
 

@@ -48,7 +48,7 @@ def _leave(services: Services, project: Project, link: Link, client: Client) -> 
         settings = None
     if settings is None or sync.origin_of(settings) != link.origin:
         return "Disconnected. The project in Label Studio is gone."
-    if not project.archived:
+    if not project.settings.archived:
         reading.read(services, project, link, client)
     registration.remove_callbacks(client, link)
     registration.restore(client, link, settings)

@@ -14,7 +14,7 @@ from annotate_server.store.sql.answers import Pick
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.items import Item
 from annotate_server.store.sql.links import Link
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 from annotate_server.store.sql.studio_tasks import Task
 
 ANSWERS_PER_GAP = 20
@@ -28,18 +28,18 @@ def head(services: Services, project: Project, link: Link, size: int) -> dict[in
     # Leases take the start of every list, so each is read further than the head is long.
     limit = size + LARGEST
     with services.database.read() as connection:
-        reserve = (0.0, project.reserve or float(project.random_share > 0))
+        reserve = (0.0, project.settings.reserve or float(project.settings.random_share > 0))
         lists = (
             studio_tasks.waiting(connection, project.id, reserve, limit, need_task),
             studio_tasks.still_waiting(connection, project.id, ranked, need_task),
-            studio_tasks.waiting(connection, project.id, (project.reserve, 1.0), limit, need_task),
+            studio_tasks.waiting(connection, project.id, (project.settings.reserve, 1.0), limit, need_task),
         )
     drawn, active, unranked = (holds.free(services.redis, project.uid, list(each)) for each in lists)
     # Without a reserve the lowest keys are the next random picks, so the rest comes from the other end.
     others: dict[int, Pick] = dict.fromkeys(active, "active")
     others |= {at: "unranked" for at in reversed(unranked) if at not in others}
-    owed = link.state.random_owed + project.ordered_random + random.random()
-    return mixed(drawn, others, project.random_share, owed, size)
+    owed = link.state.random_owed + project.counts.ordered_random + random.random()
+    return mixed(drawn, others, project.settings.random_share, owed, size)
 
 
 def mixed(
@@ -73,16 +73,19 @@ def explain(
     offered = {at: task for at, task in offered.items() if at in answered}
     drawn = [at for at, task in offered.items() if task.pick == "random"]
     reach = _reach(connection, locked, answered, drawn)
-    ordered = min(locked.ordered_random, len(drawn))
-    if ordered:
-        projects.change(connection, locked, ordered_random=locked.ordered_random - ordered)
+    ordered = min(locked.counts.ordered_random, len(drawn))
+    projects.add_to_counts(connection, locked, Counts(ordered_random=-ordered))
     # Only the start of each head is ever served, so the next one makes up for what the labels lack.
-    owed = link.state.random_owed + locked.random_share * (len(offered) - ordered) - (len(drawn) - ordered)
+    owed = (
+        link.state.random_owed
+        + locked.settings.random_share * (len(offered) - ordered)
+        - (len(drawn) - ordered)
+    )
     link.state.random_owed = max(-1.0, min(_MOST_OWED, owed))
     if answered:
         link.state.labeled_at = time.time()
     return {
-        at: Lease(OTHER_TOOL, task.pick, locked.item_count, task.model_version)
+        at: Lease(OTHER_TOOL, task.pick, locked.counts.items, task.model_version)
         for at, task in offered.items()
         if task.pick != "random" or answered[at].key <= reach
     }

@@ -50,7 +50,7 @@ def of(services: Services, project: Project) -> Json:
 
 
 def _summary(project: Project, link: Link, behind: Json, tasks: int) -> str:
-    if project.archived:
+    if project.settings.archived:
         return "The sync is paused while the project is archived."
     if link.state.error:
         return f"The last sync failed, and will be tried again. {link.state.error}"

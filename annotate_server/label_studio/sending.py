@@ -23,7 +23,7 @@ def layout_of(connection: Connection, project: Project) -> TaskLayout:
 
 
 def unsent(project: Project, link: Link) -> range:
-    return range(link.state.sent, min(project.item_count, SENT_AHEAD) if link.sends_items else 0)
+    return range(link.state.sent, min(project.counts.items, SENT_AHEAD) if link.sends_items else 0)
 
 
 def send_ahead(services: Services, project: Project, link: Link, client: Client) -> None:

@@ -22,9 +22,11 @@ SMALLEST_HEAD, LARGEST_HEAD = 20, 200
 def goal(connection: Connection, project: Project) -> str:
     """Spells out what the head depends on."""
     done = work.of(connection, project.id)
-    awaited = ("rank", "score") if project.suggestions else ("rank",)
+    awaited = ("rank", "score") if project.settings.suggestions else ("rank",)
     ended = max((each.ended_at for each in done.values() if each.kind in awaited), default=0)
-    return f"{awaited} at {ended}, {project.random_share} and {project.ordered_random} at random"
+    return (
+        f"{awaited} at {ended}, {project.settings.random_share} and {project.counts.ordered_random} at random"
+    )
 
 
 def steer(services: Services, project: Project, link: Link, client: Client, settings: Json) -> None:
@@ -35,25 +37,30 @@ def steer(services: Services, project: Project, link: Link, client: Client, sett
         left = studio_tasks.still_waiting(connection, project.id, state.head)
     # With another sampling or version, Label Studio ignores the scores and says nothing.
     needed: Json = {"sampling": SAMPLING, "model_version": scores.VERSION}
-    needed |= {"show_collab_predictions": True} if project.suggestions else {}
+    needed |= {"show_collab_predictions": True} if project.settings.suggestions else {}
     differs = any(settings[name] != value for name, value in needed.items())
     if wanted != state.goal or differs or len(left) < len(state.head) / 2:
-        size = max(SMALLEST_HEAD, 2 * project.batch_size, 2 * (len(state.head) - len(left)))
+        size = max(SMALLEST_HEAD, 2 * project.settings.batch_size, 2 * (len(state.head) - len(left)))
         head = picks.head(services, project, link, min(size, LARGEST_HEAD))
         complete = not link.sends_items or sending.send(services, project, link, client, list(head))
         with services.database.write() as connection:
             tasks = {task.position: task for task in studio_tasks.at(connection, project.id, list(head))}
             left = [at for at in head if at in tasks]
-            offered = (tasks[at]._replace(pick=head[at], model_version=project.ranked_version) for at in left)
+            offered = (
+                tasks[at]._replace(pick=head[at], model_version=project.learning.ranked_version)
+                for at in left
+            )
             studio_tasks.put(connection, project.id, offered)
         results = _suggested(services, project, link, left)
         if scores.put_first(client, state, {tasks[at].id: results.get(at, []) for at in left}):
             if differs:
                 client.configure(**needed)  # it takes no version that has no predictions yet
-            state.model_version, state.steered_at = project.ranked_version, time.time()
+            state.model_version, state.steered_at = project.learning.ranked_version, time.time()
         state.head, state.goal = left, wanted if complete else None
     # Only while people work there, or annotators here would wait for items that nobody looks at.
-    holds.hold(services.redis, project.uid, left, state.labeled_at + project.lease_seconds - time.time())
+    holds.hold(
+        services.redis, project.uid, left, state.labeled_at + project.settings.lease_seconds - time.time()
+    )
     scores.clean(client, state)
 
 
@@ -64,8 +71,8 @@ def _suggested(
     with services.database.read() as connection:
         shown = list(items.at(connection, project.id, positions).values())
         control = exports.control_of(link, classes.of(connection, project.id))
-    decoys = project.random_share / max(1 - project.random_share, 1e-9)
-    bound = project.reserve + (1 - project.reserve) * decoys
+    decoys = project.settings.random_share / max(1 - project.settings.random_share, 1e-9)
+    bound = project.settings.reserve + (1 - project.settings.reserve) * decoys
     leases = {
         item.position: Lease(holds.OTHER_TOOL, "active", None, suggest=item.key >= bound) for item in shown
     }

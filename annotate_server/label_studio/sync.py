@@ -154,7 +154,7 @@ def _exchange(services: Services, project: Project, link: Link, client: Client) 
 
 def _is_due(connection: Connection, project: Project, link: Link) -> bool:
     state, now = link.state, time.time()
-    if project.archived or now < link.not_before:
+    if project.settings.archived or now < link.not_before:
         return False
     if link.events > state.events or min(state.due_at, link.read_all_at) <= now:
         return True

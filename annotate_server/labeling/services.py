@@ -31,4 +31,6 @@ class Services:
         return Gallery(self.folder(project).path)
 
     def leases(self, project: Project, user: User) -> Leases:
-        return Leases(self.redis, project.uid, user.id, project.pool_version, project.lease_seconds)
+        return Leases(
+            self.redis, project.uid, user.id, project.counts.pool_version, project.settings.lease_seconds
+        )

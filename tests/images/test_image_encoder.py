@@ -30,7 +30,7 @@ def learned(server, count):
     )
     for action in shards.featurize, shards.encode, shards.join_encoder, fitting.train:
         dispatch.perform(services, project.id, (action.__name__, 0), action)
-    assert catalog.named(services, project.name).latest_version == 1
+    assert catalog.named(services, project.name).learning.latest_version == 1
     return path, server.admin.ok("GET", path)["learning"]
 
 

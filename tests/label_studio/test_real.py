@@ -62,7 +62,7 @@ class Link:
             every = items.between(connection, self.project.id, 0, 10_000)
         ranked = [every[at] for at in ranking.head(self.server.services.redis, self.project.uid, 1000)]
         reserve = sorted(
-            (item for item in every if item.key < self.project.reserve), key=lambda item: item.key
+            (item for item in every if item.key < self.project.settings.reserve), key=lambda item: item.key
         )
         return [[item.id for item in each if item.is_open] for each in (ranked, reserve)]
 

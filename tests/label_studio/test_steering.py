@@ -66,7 +66,7 @@ def test_the_draw_follows_what_is_served_and_passes_one_abandoned_task(stand_in,
             stand_in.annotate(task, truth[task])
         link.sync()
         assert audit_size(link) == expected
-    assert link.read(projects.get).ordered_random == 6
+    assert link.read(projects.get).counts.ordered_random == 6
 
 
 def test_tasks_that_people_choose_dont_move_the_draw(stand_in, steered):

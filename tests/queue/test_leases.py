@@ -90,7 +90,7 @@ def test_no_item_is_lost_or_served_twice(idle_server):
 
         @invariant()
         def counters_are_right(self):
-            assert (self.project.item_count, self.project.labeled_count) == (self.size, len(self.labeled))
+            assert (self.project.counts.items, self.project.counts.labeled) == (self.size, len(self.labeled))
 
     run_state_machine_as_test(Queue, settings=settings(max_examples=25, stateful_step_count=30))
 

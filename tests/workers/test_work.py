@@ -177,7 +177,7 @@ def test_labels_can_be_exported_when_the_model_cant_predict(bench):
 
 def test_when_encoding_fails_for_good_the_model_goes_back_to_ngrams(bench):
     with bench.services.database.write() as connection:
-        stored_projects.change(
+        stored_projects.set_learning(
             connection, stored_projects.get(connection, bench.id), encoder="x", encoder_joined=True
         )
     for _ in range(dispatch.ATTEMPTS):

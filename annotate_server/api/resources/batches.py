@@ -48,7 +48,7 @@ def take(body: dict[str, Any], project: Project) -> dict[str, Any]:
     """
     batch = batches.take(services(), project, access.caller(), body.get("size"))
     items: list[dict[str, Any]] = [{"id": item.id, "data": item.data} for item in batch.items]
-    if project.suggestions:
+    if project.settings.suggestions:
         for shown, item in zip(items, batch.items, strict=True):
             shown["suggestion"] = batch.suggestions.get(item.position)
     return {"items": items, "status": batch.status}

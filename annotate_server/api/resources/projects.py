@@ -60,8 +60,8 @@ class Confirmation(Schema):
 
 
 class Counts(Schema):
-    items = fields.Integer(attribute="pool_count")
-    labeled = fields.Integer(attribute="labeled_count")
+    items = fields.Integer(attribute="pool")
+    labeled = fields.Integer()
 
 
 class Encoder(Schema):
@@ -134,15 +134,17 @@ def delete(query: dict[str, Any], project: StoredProject) -> None:
 
 def described(project: StoredProject) -> dict[str, Any]:
     now: Status = status.of(services(), project)
-    positive = now.project.positive_class_id
+    positive = now.project.settings.positive_class_id
     answer = {
-        **vars(now.project),
+        **now.project.settings._asdict(),
+        "name": now.project.name,
+        "multi_label": project.multi_label,
         "classes": [each.name for each in now.classes.live],
         "class_descriptions": {each.name: each.description for each in now.classes.live if each.description},
         "positive_class": now.classes.current(positive).name if positive else None,
         "task": "multi_label" if project.multi_label else "single",
         "members": now.members,
-        "counts": now.project,
+        "counts": now.project.counts,
         "learning": now.learning,
     }
     if not project.multi_label:

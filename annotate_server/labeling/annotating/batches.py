@@ -10,7 +10,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.queue.leases import Demand, Grant, Leases, Shortage, Supply
 from annotate_server.store.sql import answers, imports, items, projects
 from annotate_server.store.sql.items import Item
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 from annotate_server.store.sql.users import User
 
 LARGEST = 1000
@@ -25,11 +25,14 @@ class Batch:
 
 
 def take(services: Services, project: Project, user: User, size: int | None = None) -> Batch:
-    if project.archived:
+    if project.settings.archived:
         raise Conflict(f'The project "{project.name}" is archived.')
     leases, ordered = services.leases(project, user), 0
     demand = Demand(
-        size or project.batch_size, project.random_share, project.ordered_random, project.item_count
+        size or project.settings.batch_size,
+        project.settings.random_share,
+        project.counts.ordered_random,
+        project.counts.items,
     )
     while True:
         grant = _lease(
@@ -55,7 +58,7 @@ def take(services: Services, project: Project, user: User, size: int | None = No
         unlabeled = [item for item in served if item.is_open]
         return Batch(served, suggestions.for_items(services, project, unlabeled, grant.leases), "ok")
     with services.database.read() as connection:
-        more_to_come = not project.item_count or imports.running(connection, project.id)
+        more_to_come = not project.counts.items or imports.running(connection, project.id)
     # Someone may have handed an item on since the supply was read.
     waiting = (
         grant.others_hold_some or more_to_come or overlap.supply(services, project, user, False, 1).items
@@ -69,7 +72,7 @@ def _lease(services: Services, project: Project, user: User, leases: Leases, dem
     again, gold = (
         overlap.supply(services, project, user, each, demand.size + _SPARE) for each in (False, True)
     )
-    demand = replace(demand, again=again, gold=gold, gold_share=project.gold_share)
+    demand = replace(demand, again=again, gold=gold, gold_share=project.settings.gold_share)
     while isinstance(reply := leases.take(demand), Shortage):
         limit = limits[reply.short] = max(reply.length, limits[reply.short]) + demand.size + _SPARE
         if reply.short == "again":
@@ -78,10 +81,12 @@ def _lease(services: Services, project: Project, user: User, leases: Leases, dem
         with services.database.read() as connection:
             if reply.short == "random":
                 # With nothing held back, random picks come from the whole pool.
-                found = items.lowest_open(connection, project.id, user.id, project.reserve or 1.0, limit)
+                found = items.lowest_open(
+                    connection, project.id, user.id, project.settings.reserve or 1.0, limit
+                )
                 demand = replace(demand, random=Supply(found, len(found) < limit))
             else:
-                found = items.highest_open(connection, project.id, user.id, project.reserve, limit)
+                found = items.highest_open(connection, project.id, user.id, project.settings.reserve, limit)
                 highest_first = {position: -key for position, key in found.items()}
                 demand = replace(demand, unranked=Supply(highest_first, len(found) < limit))
     return reply
@@ -90,4 +95,6 @@ def _lease(services: Services, project: Project, user: User, leases: Leases, dem
 def _count_down(services: Services, project: Project, served: int) -> None:
     with services.database.write() as connection:
         project = projects.get(connection, project.id, lock=True)
-        projects.change(connection, project, ordered_random=max(0, project.ordered_random - served))
+        projects.add_to_counts(
+            connection, project, Counts(ordered_random=-min(served, project.counts.ordered_random))
+        )

@@ -12,15 +12,15 @@ def supply(services: Services, project: Project, user: User, gold: bool, limit: 
     """The first that the user has not answered. The search starts where theirs last ended, so it never grows."""
     # Reviewers and admins can look gold answers up.
     if not (
-        project.gold_count and project.gold_share and user.role == "annotator"
+        project.counts.gold and project.settings.gold_share and user.role == "annotator"
         if gold
-        else project.overlap > 1
+        else project.settings.overlap > 1
     ):
         return Supply(complete=True)
     before = turns.passed(services.redis, project.uid, user.id, gold)
     with services.database.read() as connection:
         found = answers.in_turn(connection, project.id, user.id, gold, before, limit)
     # An item that joins later gets a turn past the project's change counter.
-    if (passed := min(found.values(), default=project.changes + 1) - 1) > before:
+    if (passed := min(found.values(), default=project.learning.changes + 1) - 1) > before:
         turns.set_passed(services.redis, project.uid, user.id, gold, passed)
     return Supply(found, len(found) < limit)

@@ -77,7 +77,7 @@ def submit(services: Services, project: Project, user: User, submissions: Sequen
 
 def lock_for_writing(connection: Connection, project: Project) -> Project:
     project = projects.get(connection, project.id, lock=True)
-    if project.archived:
+    if project.settings.archived:
         raise Conflict(f'The project "{project.name}" is archived.')
     return project
 
@@ -181,6 +181,8 @@ def _tell_queue(services: Services, before: Project, user: User, outcome: Outcom
         outcome.closed, outcome.passed, outcome.returned, outcome.handed_on
     )
     # Someone who fetches ahead never runs out of leases, so a batch's worth of labels also ends a batch.
-    filled = (before.changes % before.batch_size) + outcome.changes >= before.batch_size
+    filled = (
+        before.learning.changes % before.settings.batch_size
+    ) + outcome.changes >= before.settings.batch_size
     if outcome.stored and (filled or not still_held):
         jobs.request(services.redis, [jobs.Job("train", before.id)])

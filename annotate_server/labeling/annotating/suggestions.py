@@ -24,10 +24,12 @@ def for_items(
 
     An item of the reserve never gets one: a label that followed the model would flatter it in the audit.
     """
-    if not (project.suggestions and project.served_version):
+    if not (project.settings.suggestions and project.learning.served_version):
         return {}
     positions = [
-        item.position for item in batch if item.key >= project.reserve and leases[item.position].suggest
+        item.position
+        for item in batch
+        if item.key >= project.settings.reserve and leases[item.position].suggest
     ]
     with services.database.read() as connection:
         known = classes.of(connection, project.id)

@@ -10,7 +10,7 @@ from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Doubt
 from annotate_server.store.sql.labels import Vote
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 
 TIE = 0.4
 """A lead in log odds under this, about 3 to 2, is too close to call."""
@@ -28,13 +28,13 @@ class Rules:
         self, connection: Connection, project: Project, known: Classes, votes: Iterable[Votes]
     ) -> None:
         self._project, self._known = project, known
-        voters = {user for each in votes for user in each} if project.team_version else ()
+        voters = {user for each in votes for user in each} if project.learning.team_version else ()
         team = teams.among(connection, project.id, voters)
         self.set_aside = {user for user, each in team.items() if each.set_aside}
         self.people = {
             user: Reliability(**each.reliability) for user, each in team.items() if each.reliability
         }
-        self.scale = Scale(**project.scale) if project.scale else Scale(len(known.live))
+        self.scale = Scale(**project.learning.scale) if project.learning.scale else Scale(len(known.live))
 
     def classes(self, class_ids: Sequence[int]) -> list[int]:
         """What a vote stands for after any merges."""
@@ -77,10 +77,12 @@ class Rules:
 
     def labels_wanted(self, answer: Answer) -> int:
         project = self._project
-        if project.overlap_audit_only and not (answer.pick == "random" or answer.key < project.reserve):
+        if project.settings.overlap_audit_only and not (
+            answer.pick == "random" or answer.key < project.settings.reserve
+        ):
             return 1
         # The key's late digits are a lot of their own, so the share has nothing to do with the audit sample.
-        return project.overlap if answer.key * 2**24 % 1 < project.overlap_share else 1
+        return project.settings.overlap if answer.key * 2**24 % 1 < project.settings.overlap_share else 1
 
 
 def _turn(before: Answer, wanted: bool) -> int | None:
@@ -102,7 +104,7 @@ def store(
     """
     if not after:
         return 0
-    turns = count(locked.changes + 1)
+    turns = count(locked.learning.changes + 1)
     numbered = [
         each._replace(turn=next(turns)) if each.turn == _NEW_TURN else each for each in after.values()
     ]
@@ -112,15 +114,16 @@ def store(
     has = {at for at, answer in after.items() if answer.class_ids is not None}
     items.set_open(connection, locked.id, list(has - had), False)
     items.set_open(connection, locked.id, list(had - has), True)
-    gone = withdrawals.among(connection, locked.id, list(after)) if locked.withdrawn_count else set()
-    counters = {"labeled_count": locked.labeled_count + len(has - gone) - len(had - gone)}
-    if undone or had - has:
-        counters["pool_version"] = locked.pool_version + 1
-    if compared and not locked.team_version:
-        counters["team_version"] = 1
-    if gold := sum(each.gold - (at in before and before[at].gold) for at, each in after.items()):
-        counters["gold_count"] = locked.gold_count + gold
-    projects.retrain(connection, locked, len(after), **counters)
+    gone = withdrawals.among(connection, locked.id, list(after)) if locked.counts.withdrawn else set()
+    more = Counts(
+        labeled=len(has - gone) - len(had - gone),
+        gold=sum(each.gold - (at in before and before[at].gold) for at, each in after.items()),
+        pool_version=int(undone or bool(had - has)),
+    )
+    projects.add_to_counts(connection, locked, more)
+    projects.mark_outdated(
+        connection, locked, len(after), team_version=locked.learning.team_version or int(compared)
+    )
     return len(after)
 
 

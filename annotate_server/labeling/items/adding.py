@@ -19,7 +19,7 @@ from annotate_server.store.sql import classes, columns, items, projects
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection, to_json
 from annotate_server.store.sql.items import Item
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 
 _ROWS_THAT_DECIDE_A_KIND = 2000
 
@@ -67,7 +67,7 @@ def add_items(
         row = attachments.settled(arrival.id, arrival.data)
         if differences(distinct.setdefault(arrival.id, row), row):
             raise Conflict(f'The id "{arrival.id}" comes twice, with different data.')
-    keys = audit.keys(distinct, project.seed).tolist()
+    keys = audit.keys(distinct, project.settings.seed).tolist()
     drafts = [
         Item(0, name, key, True, to_json(data))
         for (name, data), key in zip(distinct.items(), keys, strict=True)
@@ -106,10 +106,12 @@ def _register(
         raise Conflict(
             f'Another request has just made the column "{odd[0]}" differently. Send the items again.'
         )
-    if "image" in seen.values() and not had_text and registry.uses_vectors(locked.model):
+    if "image" in seen.values() and not had_text and registry.uses_vectors(locked.settings.model):
         encoder = encoders.chosen(services.settings, [column.kind for column in now])
-        projects.change(
-            connection, locked, encoder=locked.encoder if reads_images(locked.encoder) else encoder
+        projects.set_learning(
+            connection,
+            locked,
+            encoder=locked.learning.encoder if reads_images(locked.learning.encoder) else encoder,
         )
 
 
@@ -129,10 +131,11 @@ def _insert(connection: Connection, project: Project, drafts: Sequence[Item]) ->
     new = [draft for draft in drafts if draft.id not in known]
     if new:
         items.add(
-            connection, project.id, (Item(at, *draft[1:]) for at, draft in enumerate(new, project.item_count))
+            connection,
+            project.id,
+            (Item(at, *draft[1:]) for at, draft in enumerate(new, project.counts.items)),
         )
-        size = project.item_count + len(new)
-        projects.change(connection, project, item_count=size, pool_version=project.pool_version + 1)
+        projects.add_to_counts(connection, project, Counts(items=len(new), pool_version=1))
     return len(new)
 
 

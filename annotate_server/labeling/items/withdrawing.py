@@ -8,7 +8,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql import answers, items, projects, withdrawals
 from annotate_server.store.sql.database import Connection
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 
 
 def set_withdrawn(services: Services, project: Project, ids: Sequence[str], withdrawn: bool) -> int:
@@ -43,11 +43,7 @@ def record(connection: Connection, project: Project, positions: Sequence[int], w
         withdrawals.remove(connection, project.id, changed)
         items.set_open(connection, project.id, [at for at in changed if at not in labeled], True)
     sign = 1 if withdrawn else -1
-    projects.retrain(
-        connection,
-        project,
-        withdrawn_count=project.withdrawn_count + sign * len(changed),
-        labeled_count=project.labeled_count - sign * len(labeled),
-        pool_version=project.pool_version + 1,
-    )
+    more = Counts(withdrawn=sign * len(changed), labeled=-sign * len(labeled), pool_version=1)
+    projects.add_to_counts(connection, project, more)
+    projects.mark_outdated(connection, project)
     return len(changed)

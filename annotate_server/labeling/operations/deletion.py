@@ -6,7 +6,7 @@ from contextlib import suppress
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
 from annotate_server.labeling.services import Services
 from annotate_server.queue import ranking
-from annotate_server.store.sql import deletion, links
+from annotate_server.store.sql import deletion, links, projects
 from annotate_server.store.sql.projects import Project
 
 
@@ -20,14 +20,14 @@ def delete(services: Services, project: Project, confirmation: str) -> None:
             raise Conflict(
                 "Disconnect the project from Label Studio first, so that its settings are put back."
             )
-        deletion.hide(connection, project)
+        projects.hide(connection, project)
     finish(services)
 
 
 def finish(services: Services) -> None:
     """Remove what is left of hidden projects, in steps so short that other projects' annotators don't wait."""
     with services.database.read() as connection:
-        hidden = deletion.hidden(connection)
+        hidden = projects.every(connection, deleted=True)
     for project in hidden:
         for span in deletion.spans(project):
             with services.database.write() as connection:

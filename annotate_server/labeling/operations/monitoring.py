@@ -57,7 +57,7 @@ def crew(services: Services) -> tuple[dict[str, int], dict[str, health.Backlog]]
 
 def of_projects(services: Services) -> list[ProjectFigures]:
     with services.database.read() as connection:
-        open_projects = [each for each in projects.every(connection) if not each.archived]
+        open_projects = [each for each in projects.every(connection) if not each.settings.archived]
         found = {each.uid: _figures(connection, Plan.load(connection, each.id)) for each in open_projects}
     with suppress(Unavailable):
         for uid, figures in found.items():
@@ -67,13 +67,17 @@ def of_projects(services: Services) -> list[ProjectFigures]:
 
 def _figures(connection: Connection, plan: Plan) -> ProjectFigures:
     project = plan.project
-    served = Assessment.of(connection, project, project.served_version) if project.served_version else None
+    served = (
+        Assessment.of(connection, project, project.learning.served_version)
+        if project.learning.served_version
+        else None
+    )
     return ProjectFigures(
         name=project.name,
-        items=project.pool_count,
-        labeled_items=project.labeled_count,
-        model_version=project.ranked_version,
-        labels_used=model_versions.labels_used(connection, project.id, project.ranked_version),
+        items=project.counts.pool,
+        labeled_items=project.counts.labeled,
+        model_version=project.learning.ranked_version,
+        labels_used=model_versions.labels_used(connection, project.id, project.learning.ranked_version),
         audit_labels=served.record.audit_size if served else 0,
         owed_work=len(plan.owed),
         failed_work=sum(bool(each.error) for each in plan.progress.values()),

@@ -40,8 +40,8 @@ def page(services: Services, project: Project, wanted: Filter, after: int, limit
     found: list[dict[str, Any]] = []
     with services.database.read() as connection:
         known = classes.of(connection, project.id)
-        for start in range(after - after % SHARD, project.item_count, SHARD):
-            span = range(max(start, after), min(start + SHARD, project.item_count))
+        for start in range(after - after % SHARD, project.counts.items, SHARD):
+            span = range(max(start, after), min(start + SHARD, project.counts.items))
             shard = _Shard(services, connection, project, known, span)
             for item in shard.items(wanted):
                 if not words or _holds(item, words):
@@ -49,7 +49,7 @@ def page(services: Services, project: Project, wanted: Filter, after: int, limit
                 if len(found) == limit or time.monotonic() > deadline:
                     return {
                         "items": found,
-                        "next": item.position + 1 if item.position + 1 < project.item_count else None,
+                        "next": item.position + 1 if item.position + 1 < project.counts.items else None,
                     }
     return {"items": found, "next": None}
 
@@ -63,7 +63,9 @@ class _Shard:
         self._gone = withdrawals.within(connection, project.id, span)
         self._flagged = set(history.flagged(connection, project.id, span))
         self._scores = (
-            services.folder(project).load("scores", span.start // SHARD) if project.served_version else None
+            services.folder(project).load("scores", span.start // SHARD)
+            if project.learning.served_version
+            else None
         )
 
     def items(self, wanted: Filter) -> Iterator[Item]:

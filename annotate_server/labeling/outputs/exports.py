@@ -44,12 +44,12 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         control = control_of(
             links.find(connection, project_id=project.id), classes.of(connection, project.id)
         )
-    covered = plan.project.item_count
+    covered = plan.project.counts.items
     if options.accuracy is not None:
         cutoff, covered = automation.proven(services, plan.project, options.accuracy)
         options = replace(options, min_confidence=max(cutoff, options.min_confidence))
     # All predictions first, at 12 bytes an item: they come from one model, and fail before anything is sent.
-    scores = _scores(services, plan) if options.predictions and plan.project.served_version else []
+    scores = _scores(services, plan) if options.predictions and plan.project.learning.served_version else []
     return write(
         Export(
             header,
@@ -85,8 +85,8 @@ def control_of(link: Link | None, known: Classes) -> Control:
 def _items(
     services: Services, project: Project, scores: Sequence[Scores], options: ExportOptions, covered: int
 ) -> Iterator[ExportedItem]:
-    for start in range(0, project.item_count, _AT_ONCE):
-        stop = min(start + _AT_ONCE, project.item_count)
+    for start in range(0, project.counts.items, _AT_ONCE):
+        stop = min(start + _AT_ONCE, project.counts.items)
         with services.database.read() as connection:
             known = classes.of(connection, project.id)
             gone = withdrawals.within(connection, project.id, range(start, stop))

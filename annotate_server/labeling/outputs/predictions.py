@@ -22,11 +22,11 @@ class Prediction(NamedTuple):
 
 
 def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[Prediction]:
-    if project.served_version is None:
+    if project.learning.served_version is None:
         raise Conflict(f'The project "{project.name}" has no model yet. It needs two labels that differ.')
     if not rows:
         return []
-    model = model_files.load(services, project, project.served_version)
+    model = model_files.load(services, project, project.learning.served_version)
     with services.database.read() as connection:
         known = classes.of(connection, project.id)
     attachments = Attachments(model.columns, services.gallery(project))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from annotate_server.errors import Conflict, InvalidInput, NotFound
@@ -15,21 +15,13 @@ from annotate_server.learning import registry
 from annotate_server.learning.names import fold
 from annotate_server.store.sql import classes, columns, projects, users
 from annotate_server.store.sql.database import Connection
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project, ProjectSettings
 from annotate_server.store.sql.users import User
 
 NAME = re.compile(r"\w[\w.\- ]{0,79}(?<! )\Z")
 MOST_CLASSES = 1000
 LONGEST_CLASS_NAME = 200
-DEFAULTS = {
-    "strategy": "auto",
-    "model": "auto",
-    "random_share": 0.2,
-    "batch_size": 10,
-    "lease_seconds": 600.0,
-    "seed": 0,
-}
-_SHAPES_LEARNING = ("strategy", "model", "reserve", "measure", "positive_class_id", "encoder", "target")
+_SHAPES_LEARNING = attrgetter("strategy", "model", "reserve", "measure", "positive_class_id", "target")
 
 
 def create(services: Services, name: str, class_names: Sequence[str], **options: Any) -> Project:
@@ -38,30 +30,29 @@ def create(services: Services, name: str, class_names: Sequence[str], **options:
         raise InvalidInput(
             f'"{name}" can\'t name a project. Use up to 80 letters, digits, spaces, "_", "-" and ".".'
         )
-    class_names = checked_classes(class_names, options.get("multi_label", False))
+    multi_label = options.pop("multi_label", False)
+    class_names = checked_classes(class_names, multi_label)
     with services.database.write() as connection:
         if projects.named(connection, name):
             raise Conflict(f'There is already a project named "{name}".')
-        project = projects.add(connection, name=name, reserve=0.0, **DEFAULTS)
+        project = projects.add(connection, name, multi_label)
         classes.add(connection, project.id, class_names)
-        projects.change(connection, project, **_configured(services, connection, project, options))
-        return projects.get(connection, project.id)
+        return _configure(services, connection, project, options)
 
 
 def change(services: Services, project: Project, **options: Any) -> Project:
     """Change settings. `positive_class` and `members` are given by name."""
     with services.database.write() as connection:
-        project = projects.get(connection, project.id, lock=True)
-        values = _configured(services, connection, project, options)
-        values["pool_version"] = project.pool_version + 1
-        if _overlap(replace(project, **values)) != _overlap(project):
-            values["team_version"] = project.team_version + 1
-        if any(
-            values.get(name, getattr(project, name)) != getattr(project, name) for name in _SHAPES_LEARNING
+        before = projects.get(connection, project.id, lock=True)
+        after = _configure(services, connection, before, options)
+        projects.add_to_counts(connection, after, Counts(pool_version=1))
+        if _overlap(after.settings) != _overlap(before.settings):
+            projects.set_learning(connection, after, team_version=after.learning.team_version + 1)
+        if (
+            _SHAPES_LEARNING(after.settings) != _SHAPES_LEARNING(before.settings)
+            or after.learning.encoder != before.learning.encoder
         ):
-            projects.retrain(connection, project, **values)
-        else:
-            projects.change(connection, project, **values)
+            projects.mark_outdated(connection, after)
         project = projects.get(connection, project.id)
     dispatch.wake(services, project.id)
     return project
@@ -102,20 +93,24 @@ def checked_classes(names: Sequence[str], multi_label: bool = False) -> list[str
     return names
 
 
-def _overlap(project: Project) -> tuple[float, ...]:
+def _overlap(settings: ProjectSettings) -> tuple[float, ...]:
     """All that decides how many labels an item wants."""
-    audited = project.reserve if project.overlap_audit_only else 1.0
-    return (project.overlap, project.overlap_share, audited) if project.overlap > 1 else ()
+    audited = settings.reserve if settings.overlap_audit_only else 1.0
+    return (settings.overlap, settings.overlap_share, audited) if settings.overlap > 1 else ()
 
 
 def _may_see(connection: Connection, project: Project, user: User) -> bool:
-    return user.role == "admin" or not project.members_only or users.is_member(connection, project.id, user)
+    return (
+        user.role == "admin"
+        or not project.settings.members_only
+        or users.is_member(connection, project.id, user)
+    )
 
 
-def _configured(
+def _configure(
     services: Services, connection: Connection, project: Project, options: dict[str, Any]
-) -> dict[str, Any]:
-    """The columns that these options set, once they are known to work together."""
+) -> Project:
+    """Store the options once they are known to work together, and choose the encoder that the model needs."""
     values, known = dict(options), classes.of(connection, project.id)
     if "positive_class" in values:
         name = values.pop("positive_class")
@@ -124,14 +119,16 @@ def _configured(
         names = values.pop("members")
         users.set_members(connection, project.id, {_user(connection, name) for name in names})
         values["members_only"] = bool(names)
-    setup = setup_of(replace(project, **values), known)
+    settings = project.settings._replace(**values)
+    setup = setup_of(project._replace(settings=settings), known)
     setup.check()
-    values["reserve"] = setup.reserve
+    projects.set_settings(connection, project, settings._replace(reserve=setup.reserve))
     if not registry.uses_vectors(setup.model):
-        values |= {"encoder": None, "encoder_joined": False}
-    elif project.encoder is None:
-        values["encoder"] = encoders.chosen(services.settings, columns.kinds(connection, project.id).values())
-    return values
+        projects.set_learning(connection, project, encoder=None, encoder_joined=False)
+    elif project.learning.encoder is None:
+        encoder = encoders.chosen(services.settings, columns.kinds(connection, project.id).values())
+        projects.set_learning(connection, project, encoder=encoder)
+    return projects.get(connection, project.id)
 
 
 def _user(connection: Connection, name: str) -> User:

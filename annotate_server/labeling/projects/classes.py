@@ -74,7 +74,7 @@ def _editing(services: Services, project: Project) -> Iterator[tuple[Connection,
         checked_classes([each.name for each in after.live], project.multi_label)
         setup_of(project, after).check()
         if _meaning(after) != _meaning(before):
-            projects.retrain(connection, project)
+            projects.mark_outdated(connection, project)
     dispatch.wake(services, project.id)
 
 

@@ -6,15 +6,16 @@ from annotate_server.store.sql.projects import Project
 
 
 def setup_of(project: Project, known: Classes) -> Setup:
-    positive = known.current(project.positive_class_id) if project.positive_class_id else None
+    settings = project.settings
+    positive = known.current(settings.positive_class_id) if settings.positive_class_id else None
     return Setup(
         n_classes=len(known.live),
-        model=project.model,
-        strategy=project.strategy,
-        random_share=project.random_share,
-        batch_size=project.batch_size,
-        seed=project.seed,
+        model=settings.model,
+        strategy=settings.strategy,
+        random_share=settings.random_share,
+        batch_size=settings.batch_size,
+        seed=settings.seed,
         positive=known.live.index(positive) if positive in known.live else None,
-        measure=project.measure,
+        measure=settings.measure,
         multi_label=project.multi_label,
     )

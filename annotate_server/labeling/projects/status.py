@@ -8,7 +8,7 @@ from annotate_server.labeling.work.plan import Plan
 from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.store.sql import classes, model_versions, users
 from annotate_server.store.sql.classes import Classes
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 
 _FAILED = {
     "ingest": "Reading a file failed",
@@ -52,29 +52,29 @@ def of(services: Services, project: Project) -> Status:
         plan = Plan.load(connection, project.id)
         project = plan.project
         learning = Learning(
-            model_version=project.ranked_version,
-            labels_used=model_versions.labels_used(connection, project.id, project.ranked_version),
-            busy=bool(plan.owed) and not project.archived,
+            model_version=project.learning.ranked_version,
+            labels_used=model_versions.labels_used(connection, project.id, project.learning.ranked_version),
+            busy=bool(plan.owed) and not project.settings.archived,
             error=_error(plan),
             featurized=sum(plan.rows_done("featurize", shard) for shard in range(len(plan.sizes))),
             encoder=_encoder(plan),
         )
         members = (
-            [user.name for user in users.members_of(connection, project.id)] if project.members_only else []
+            [user.name for user in users.members_of(connection, project.id)]
+            if project.settings.members_only
+            else []
         )
         return Status(project, classes.of(connection, project.id), members, learning)
 
 
-def blurred(status: Status) -> tuple[Project, Learning]:
+def blurred(status: Status) -> tuple[Counts, Learning]:
     """Counts in steps of ten, wherever a label that doesn't raise them would betray a gold or an audit item."""
-    project, learning = status.project, status.learning
-    telling = (project.gold_count and project.gold_share) or (
-        project.overlap > 1 and project.overlap_audit_only
-    )
-    if not telling or project.labeled_count == project.pool_count:
-        return project, learning
+    settings, counts, learning = status.project.settings, status.project.counts, status.learning
+    telling = (counts.gold and settings.gold_share) or (settings.overlap > 1 and settings.overlap_audit_only)
+    if not telling or counts.labeled == counts.pool:
+        return counts, learning
     return (
-        replace(project, labeled_count=project.labeled_count // 10 * 10),
+        counts._replace(labeled=counts.labeled // 10 * 10),
         replace(learning, labels_used=learning.labels_used // 10 * 10),
     )
 
@@ -90,8 +90,8 @@ def _encoder(plan: Plan) -> EncoderState:
     if not plan.encodes:
         return EncoderState("off")
     if plan.encoder_failure:
-        rest = "its built-in image features" if reads_images(plan.project.encoder) else "n-grams"
+        rest = "its built-in image features" if reads_images(plan.project.learning.encoder) else "n-grams"
         return EncoderState(
             "unavailable", plan.encoded, f"The model learns from {rest} alone. {plan.encoder_failure}"
         )
-    return EncoderState("ready" if plan.project.encoder_joined else "encoding", plan.encoded)
+    return EncoderState("ready" if plan.project.learning.encoder_joined else "encoding", plan.encoded)

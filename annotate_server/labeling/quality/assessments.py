@@ -35,7 +35,11 @@ class Assessment:
             raise NotFound(f'The project "{project.name}" has no model version {version}.')
         known = classes.of(connection, project.id)
         return Assessment(
-            record, known, known.current(project.positive_class_id).id if project.positive_class_id else None
+            record,
+            known,
+            known.current(project.settings.positive_class_id).id
+            if project.settings.positive_class_id
+            else None,
         )
 
     def alike(self, record: ModelVersion) -> "Assessment":
@@ -91,7 +95,7 @@ class Assessment:
 def why_no_estimate(project: Project, assessment: Assessment | None) -> str | None:
     if assessment and assessment.report["estimates"]:
         return None
-    if not project.random_share:
+    if not project.settings.random_share:
         return (
             "There is no estimate, because the random share is 0. Labels that the model asked for are harder "
             "than most, so only random picks can show how good it is."

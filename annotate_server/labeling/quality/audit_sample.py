@@ -9,7 +9,7 @@ from annotate_server.learning.estimates import progress
 from annotate_server.learning.estimates.intervals import FEWEST_CASES, Json
 from annotate_server.learning.estimates.measures import MEASURES
 from annotate_server.store.sql import projects
-from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.projects import Counts, Project
 
 WIDTHS = (0.2, 0.1, 0.05)
 _NAMED_CLASSES = 5
@@ -23,7 +23,7 @@ def not_covered(project: Project, assessment: Assessment) -> Iterator[Json]:
     counts = list(zip(names, report["labels"], report["audit_labels"], strict=True))
     few = [name for name, labels, audited in counts if labels and audited < FEWEST_CASES]
     unseen = [name for name, labels, _ in counts if not labels]
-    late, skipped, retired = project.item_count - report["covered"], report["skipped"], report["retired"]
+    late, skipped, retired = project.counts.items - report["covered"], report["skipped"], report["retired"]
     steering = report["steering"] if report["steering"] > _STEERING * report["audit_size"] else 0
     gaps = {
         "few_audit_labels": (
@@ -79,11 +79,13 @@ def order(services: Services, project: Project, count: int) -> Json:
     """Make the next `count` picks random ones. This replaces an earlier order, so it is safe to repeat."""
     with services.database.write() as connection:
         project = projects.get(connection, project.id, lock=True)
-        if count and not project.random_share:
+        if count and not project.settings.random_share:
             raise Conflict(
                 "With a random share of 0 there is no audit sample to add to. Raise the share first."
             )
-        projects.change(connection, project, ordered_random=count)
+        projects.add_to_counts(
+            connection, project, Counts(ordered_random=count - project.counts.ordered_random)
+        )
     summary = (
         f"The next {counted(count, 'pick')} will be random." if count else "No random picks are on order."
     )
@@ -103,8 +105,10 @@ def _case_share(assessment: Assessment | None) -> float | None:
 
 
 def _left_to_draw(project: Project, audit_size: int) -> int:
-    held = round(project.pool_count * (project.reserve or 1.0)) if project.random_share else 0
-    return max(0, min(held - audit_size, project.pool_count - project.labeled_count))
+    held = (
+        round(project.counts.pool * (project.settings.reserve or 1.0)) if project.settings.random_share else 0
+    )
+    return max(0, min(held - audit_size, project.counts.pool - project.counts.labeled))
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from annotate_server.store.sql.projects import Project
 
 
 def advise(services: Services, project: Project, accuracy: float) -> Json:
-    version = project.served_version
+    version = project.learning.served_version
     with services.database.read() as connection:
         assessment = Assessment.of(connection, project, version) if version else None
     steps = assessment.report.get("cutoffs", []) if assessment else []
@@ -18,7 +18,7 @@ def advise(services: Services, project: Project, accuracy: float) -> Json:
         _promise(chosen) if chosen else _shortfall(steps, accuracy)
     )
     covered = assessment.report["covered"] if assessment else 0
-    if steps and (late := project.item_count - covered):
+    if steps and (late := project.counts.items - covered):
         summary += f" This does not yet cover the newest {late:,} of the items."
     found = {name: chosen and chosen[name] for name in ("cutoff", "share", "bound")}
     return {

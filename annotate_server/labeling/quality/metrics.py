@@ -15,7 +15,7 @@ _BY_CLASS = MEASURES[1:]
 
 def of(services: Services, project: Project, version: int | None = None, width: float | None = None) -> Json:
     """The estimates of the served model, or of the version that is asked for."""
-    version = version or project.served_version
+    version = version or project.learning.served_version
     with services.database.read() as connection:
         assessment = Assessment.of(connection, project, version) if version else None
     reason = why_no_estimate(project, assessment)
@@ -28,7 +28,7 @@ def of(services: Services, project: Project, version: int | None = None, width: 
         "estimates": dict.fromkeys(MEASURES),
         "macro": dict.fromkeys(_BY_CLASS),
         "narrowing": audit_sample.narrowing(project, assessment, [width] if width else audit_sample.WIDTHS),
-        "ordered_random": project.ordered_random,
+        "ordered_random": project.counts.ordered_random,
         **{name: [] for name in ("classes", "confusion", "not_covered")},
         **dict.fromkeys(("positive_class", "tuning", "model")),
     }
@@ -97,7 +97,7 @@ def _of_audit(project: Project, assessment: Assessment) -> Json:
 
 
 def _summary(project: Project, assessment: Assessment) -> str:
-    measure = project.measure if project.measure in _BY_CLASS else "f1"
+    measure = project.settings.measure if project.settings.measure in _BY_CLASS else "f1"
     name, second = assessment.measure_name(measure, assessment.positive), assessment.estimates[measure]
     accuracy = in_words(assessment.report["estimates"]["accuracy"])
     labels = counted(assessment.report["audit_size"], "randomly picked label")

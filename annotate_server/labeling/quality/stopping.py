@@ -23,12 +23,12 @@ RARE = 0.2
 
 def advise(services: Services, project: Project) -> Json:
     """About the latest model version, whichever is pinned: it is the one that more labels would improve."""
-    if project.latest_version is None:
+    if project.learning.latest_version is None:
         nothing = dict.fromkeys(("gain", "stability", "unfound"))
         target, summary = targets.untested(project), why_no_estimate(project, None)
         return {"advice": "unknown", "summary": summary, "target": target, "warnings": [], **nothing}
     with services.database.read() as connection:
-        now = Assessment.of(connection, project, project.latest_version)
+        now = Assessment.of(connection, project, project.learning.latest_version)
         used = now.record.labels_used
         marks = (used - max(RECENT, used // 10), used * 3 // 4, used // 2)
         records = [version_history.last_with_labels(connection, project.id, mark) for mark in marks]
@@ -40,7 +40,7 @@ def advise(services: Services, project: Project) -> Json:
         "gain": gain,
         "stability": stability,
         "target": target,
-        "unfound": _unfound(now, now.record.item_count - project.withdrawn_count),
+        "unfound": _unfound(now, now.record.item_count - project.counts.withdrawn),
         "warnings": list(_falls(earlier, now))[:1],
     }
     advice, summary = _advice(project, found)
@@ -50,7 +50,7 @@ def advise(services: Services, project: Project) -> Json:
 def _advice(project: Project, found: Json) -> tuple[str, str]:
     gain, stability, target = found["gain"], found["stability"], found["target"]
     settled = bool(stability and stability["stable"] and not (gain and gain["low"] > 0))
-    if project.labeled_count >= project.pool_count:
+    if project.counts.labeled >= project.counts.pool:
         return "stop", "Every item has a label."
     if found["warnings"]:
         return "continue", f"Not yet: look into the labels first. {found['warnings'][0]['message']}"

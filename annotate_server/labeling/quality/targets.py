@@ -12,24 +12,30 @@ from annotate_server.store.sql.projects import Project
 
 
 def untested(project: Project) -> Json | None:
-    if not project.target:
+    if not project.settings.target:
         return None
-    goal = f"The target of {100 * project.target['value']:g}% {MEASURE_NAMES[project.target['measure']]}"
+    goal = f"The target of {100 * project.settings.target['value']:g}% {MEASURE_NAMES[project.settings.target['measure']]}"
     summary = f"{goal} is first tested at {looks.FIRST} audit labels."
-    if not project.random_share:
+    if not project.settings.random_share:
         summary = f"{goal} can't be tested. {why_no_estimate(project, None)}"
-    return {**project.target, "reached": False, "bound": None, "model_version": None, "summary": summary}
+    return {
+        **project.settings.target,
+        "reached": False,
+        "bound": None,
+        "model_version": None,
+        "summary": summary,
+    }
 
 
 def tested(connection: Connection, project: Project, now: Assessment) -> Json | None:
     """The verdict of the latest look. It is about the positive class if one is named."""
     look = looks.number(now.report["audit_size"])
-    if not project.target or look < 0:
+    if not project.settings.target or look < 0:
         return untested(project)
     # Only the first version of a look counts. Trying each one would give chance many more tries.
     sizes = range(looks.size(look), looks.size(look + 1))
     then = now.alike(version_history.first_with_audit_size(connection, project.id, sizes) or now.record)
-    measure, value = project.target["measure"], project.target["value"]
+    measure, value = project.settings.target["measure"], project.settings.target["value"]
     at_look, today = (headline(each.report["estimates"], _subject(each))[measure] for each in (then, now))
     bound = at_look["floor"] if at_look and _subject_id(then) == _subject_id(now) else None
     proven = bound is not None and bound >= value
@@ -50,7 +56,7 @@ def tested(connection: Connection, project: Project, now: Assessment) -> Json | 
         wait = counted(sizes.stop - now.report["audit_size"], "more audit label")
         summary += f" The next test comes after {wait}."
     return {
-        **project.target,
+        **project.settings.target,
         "reached": reached,
         "bound": bound,
         "model_version": then.record.version,

@@ -25,7 +25,7 @@ def head(services: Services, project: Project, reason: str | None, limit: int) -
         counts = dict.fromkeys(REASONS, 0) | doubts.counts(connection, project.id)
         return {
             "items": _described(connection, project, list(dict.fromkeys(positions))[:limit]),
-            "counts": {**counts, "gold": plan.project.gold_count},
+            "counts": {**counts, "gold": plan.project.counts.gold},
             "check": _check(plan),
         }
 

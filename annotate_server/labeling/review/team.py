@@ -57,7 +57,7 @@ def set_aside(services: Services, project: Project, user_id: int, aside: bool) -
         before = teams.among(connection, project.id, [user_id]).get(user_id, Teammate())
         if before.set_aside != aside:
             teams.put(connection, project.id, {user_id: before._replace(set_aside=aside)})
-            projects.change(connection, project, team_version=project.team_version + 1)
+            projects.set_learning(connection, project, team_version=project.learning.team_version + 1)
     dispatch.wake(services, project.id)
 
 
@@ -66,7 +66,7 @@ def _annotators(
 ) -> list[dict[str, Any]]:
     """The most reliable first, and then those of whom nothing is known."""
     gold = answers.at(
-        connection, project.id, answers.gold_positions(connection, project.id, project.gold_count)
+        connection, project.id, answers.gold_positions(connection, project.id, project.counts.gold)
     )
     tried, right = Counter[int](), Counter[int]()
     for at, answer in gold.items():

@@ -26,7 +26,9 @@ def weigh(services: Services, plan: Plan, _part: int) -> str:
         ballots, truths = _evidence(Rules(connection, project, known, votes.values()), given, votes)
     scale, people = vote_model.learn(ballots, truths, len(known.live))
     with services.database.write() as connection:
-        projects.change(connection, projects.get(connection, project.id, lock=True), scale=asdict(scale))
+        projects.set_learning(
+            connection, projects.get(connection, project.id, lock=True), scale=asdict(scale)
+        )
         team = dict.fromkeys(people, Teammate()) | teams.every(connection, project.id)
         learned = {user: asdict(each) for user, each in people.items()}
         teams.put(
@@ -35,14 +37,14 @@ def weigh(services: Services, plan: Plan, _part: int) -> str:
             {user: team[user]._replace(reliability=learned.get(user)) for user in team},
         )
     with services.database.read() as connection:
-        if not (plan.of("weigh").done or "").startswith(f"rules {project.team_version} "):
+        if not (plan.of("weigh").done or "").startswith(f"rules {project.learning.team_version} "):
             votes = teams.votes_of(connection, project.id, False)
             given = answers.at(connection, project.id, list(votes))
         rules = Rules(connection, projects.get(connection, project.id), known, votes.values())
     stale = [at for at, old in given.items() if _differ(old, rules.answer(old, votes[at]))]
     changes = sum(_decide_again(services, project.id, part) for part in chunks(stale, _AT_ONCE))
     # Its own changes call for no second run. If others came in between, the counter is past this.
-    return f"rules {project.team_version} at change {project.changes + changes}"
+    return f"rules {project.learning.team_version} at change {project.learning.changes + changes}"
 
 
 def _evidence(

@@ -35,7 +35,7 @@ def order(services: Services, project: Project) -> None:
                 f"Looking for wrong labels takes {suspects.FEWEST_LABELS} labels outside the audit reserve, "
                 f"and there are {found}."
             )
-        projects.change(connection, project, check_ordered_at=project.changes)
+        projects.set_learning(connection, project, check_ordered_at=project.learning.changes)
     dispatch.wake(services, project.id)
 
 
@@ -45,14 +45,17 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         known, checked = classes.of(connection, project.id), _checked(connection, project)
         votes = teams.votes_of(connection, project.id, False)
         rules = Rules(connection, project, known, votes.values())
-    pool, encoder = Pool(services, plan), project.encoder if project.encoder_joined else None
-    sample = pool.take(pool.sample(POOL_SAMPLE, project.seed), encoder)
+    pool, encoder = (
+        Pool(services, plan),
+        project.learning.encoder if project.learning.encoder_joined else None,
+    )
+    sample = pool.take(pool.sample(POOL_SAMPLE, project.settings.seed), encoder)
     features = pool.take(np.array([each.position for each in checked], int), encoder).resized(sample.widths)
     index = {each.id: number for number, each in enumerate(known.live)}
     y = np.array([index[rules.classes(each.class_ids or ())[0]] for each in checked], int)
     found = suspects.find(
-        TrainingSet(features, y, len(index), sample, project.seed),
-        partial(registry.new_model, project.model),
+        TrainingSet(features, y, len(index), sample, project.settings.seed),
+        partial(registry.new_model, project.settings.model),
         np.array([_support(rules, each, votes[each.position]) for each in checked]),
     )
     ranked = zip(found.rows.tolist(), found.classes.tolist(), found.confidences.tolist(), strict=True)
@@ -81,7 +84,7 @@ def _checked(connection: Connection, project: Project) -> list[Answer]:
         np.array([each.position for each in usable], int),
     )
     reached = evidence.draw_of(connection, project, given).reach(positions)
-    hidden = (keys <= reached) | (keys < audit.reserve_share(project.random_share))
+    hidden = (keys <= reached) | (keys < audit.reserve_share(project.settings.random_share))
     return [each for each, is_hidden in zip(usable, hidden, strict=True) if not is_hidden]
 
 

@@ -21,16 +21,18 @@ _NAMED = 5
 
 def compare(services: Services, plan: Plan, _part: int) -> None:
     project, pool = plan.project, Pool(services, plan)
-    newest = project.item_count - max(RECENT, project.item_count // 10)
+    newest = project.counts.items - max(RECENT, project.counts.items // 10)
     with services.database.read() as connection:
         first = arrivals.first_during_labeling(connection, project, newest)
     sides = [pool.ready[pool.ready < first], pool.ready[pool.ready >= first]]
     report: dict[str, Any] = {"earlier": len(sides[0]), "recent": len(sides[1]), "differences": []}
     if min(map(len, sides)) >= drift.FEWEST_ITEMS:
-        random = np.random.default_rng(project.seed)
+        random = np.random.default_rng(project.settings.seed)
         positions = np.sort(np.concatenate([random.permutation(side)[:_SAMPLE] for side in sides]))
         model = (
-            model_files.load(services, project, project.served_version) if project.served_version else None
+            model_files.load(services, project, project.learning.served_version)
+            if project.learning.served_version
+            else None
         )
         features = pool.take(positions, model.encoder if model else None)
         predicted = model.predict(features)[0] if model else None

@@ -29,10 +29,10 @@ def draw_of(connection: Connection, project: Project, given: Sequence[Answer]) -
     """How far the random picks have come. With a random share of 0 there is no audit sample."""
     picks = [(each.key, each.drawn_from) for each in given if each.pick == "random"]
     # With nothing left to draw, as after the import of a labeled file, no pick will ever show the way.
-    end = project.reserve or 1.0
+    end = project.settings.reserve or 1.0
     if not answers.lacks_any(connection, project.id, end):
-        picks.append((end, project.item_count))
-    picks = picks if project.random_share else []
+        picks.append((end, project.counts.items))
+    picks = picks if project.settings.random_share else []
     return Draw(np.array([key for key, _ in picks]), np.array([size for _, size in picks], int))
 
 
@@ -86,6 +86,6 @@ def _weights(draw: Draw, given: Sequence[Answer]) -> Floats:
 
 def _is_reserved(project: Project, answer: Answer) -> bool:
     """A random pick stays hidden from the strategy even if the reserve has shrunk since."""
-    if answer.pick in _SEEN_BY_THE_STRATEGY or not project.reserve:
+    if answer.pick in _SEEN_BY_THE_STRATEGY or not project.settings.reserve:
         return False
-    return answer.pick == "random" or answer.key < project.reserve
+    return answer.pick == "random" or answer.key < project.settings.reserve

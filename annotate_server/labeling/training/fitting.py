@@ -33,21 +33,21 @@ def train(services: Services, plan: Plan, _part: int) -> str:
                 project_id=project.id,
                 version=version,
                 created_at=time.time(),
-                model=project.model,
-                strategy=project.strategy,
+                model=project.settings.model,
+                strategy=project.settings.strategy,
                 labels_used=labels_used,
                 audit_size=model.learned.report["audit_size"],
-                item_count=project.item_count,
+                item_count=project.counts.items,
                 seconds=time.perf_counter() - started,
                 has_file=True,
                 class_ids=model.class_ids,
                 report=model.learned.report,
             )
             model_versions.add(connection, record)
-        projects.change(connection, now, latest_version=version)
+        projects.set_learning(connection, now, latest_version=version)
         outdated = model_files.forget_outdated(connection, now)
     model_files.delete_files(services, project, outdated)
-    return str(project.changes)
+    return str(project.learning.changes)
 
 
 def learn(services: Services, plan: Plan, pool: Pool) -> tuple[Project, StoredModel, int]:
@@ -56,9 +56,9 @@ def learn(services: Services, plan: Plan, pool: Pool) -> tuple[Project, StoredMo
         project = projects.get(connection, plan.project.id)
         known, given = classes.of(connection, project.id), answers.every(connection, project.id)
         draw = evidence.draw_of(connection, project, given)
-    encoder = project.encoder if project.encoder_joined else None
+    encoder = project.learning.encoder if project.learning.encoder_joined else None
     labeled = np.array([answer.position for answer in evidence.usable(given, known)], int)
-    sample = pool.take(pool.sample(POOL_SAMPLE, project.seed), encoder)
+    sample = pool.take(pool.sample(POOL_SAMPLE, project.settings.seed), encoder)
     found = evidence.evidence_of(project, known, given, draw, pool.take(labeled, encoder), sample)
     learned = cycle.learn(setup_of(project, known), found)
     return (

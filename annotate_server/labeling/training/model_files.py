@@ -80,10 +80,12 @@ def give_up(connection: Connection, project: Project, version: int) -> None:
     project = projects.get(connection, project.id, lock=True)
     model_versions.forget_files(connection, project.id, [version])
     in_use: dict[str, Any] = {
-        name: None for name in ("latest_version", "pinned_version") if getattr(project, name) == version
+        name: None
+        for name in ("latest_version", "pinned_version")
+        if getattr(project.learning, name) == version
     }
     if in_use:
-        projects.retrain(connection, project, **in_use)
+        projects.mark_outdated(connection, project, **in_use)
 
 
 def forget_outdated(connection: Connection, locked: Project) -> list[int]:
@@ -92,7 +94,7 @@ def forget_outdated(connection: Connection, locked: Project) -> list[int]:
     for version, labels_used in list(model_versions.with_files(connection, locked.id).items())[:-NEWEST_KEPT]:
         if labels_used >= next_milestone:
             next_milestone = labels_used * _MILESTONE
-        elif version != locked.pinned_version:
+        elif version != locked.learning.pinned_version:
             outdated.append(version)
     model_versions.forget_files(connection, locked.id, outdated)
     return outdated

@@ -44,7 +44,7 @@ class Pool:
             np.arange(shard * SHARD, shard * SHARD + rows) for shard, rows in enumerate(self._plan.ready)
         ]
         with self._services.database.read() as connection:
-            gone = withdrawals.within(connection, self._project.id, range(self._project.item_count))
+            gone = withdrawals.within(connection, self._project.id, range(self._project.counts.items))
         positions = np.concatenate([np.empty(0, int), *spans])
         # With every item withdrawn, a fit still needs some to take its scales from.
         return (

@@ -15,7 +15,11 @@ NOMINATED = 3_000
 
 
 def rank(services: Services, plan: Plan, _part: int) -> None:
-    project, pool, version = plan.project, Pool(services, plan, skimming="rank"), plan.project.latest_version
+    project, pool, version = (
+        plan.project,
+        Pool(services, plan, skimming="rank"),
+        plan.project.learning.latest_version,
+    )
     # Before the first model the strategy still has a say: it chooses the cold start.
     model = (
         model_files.load(services, project, version) if version else fitting.learn(services, plan, pool)[1]
@@ -26,7 +30,7 @@ def rank(services: Services, plan: Plan, _part: int) -> None:
         candidates = candidates[picker.order(features, picker.score(features), min(LARGEST, len(candidates)))]
     ranking.swap(services.redis, project.uid, candidates.tolist(), version)
     with services.database.write() as connection:
-        projects.change(connection, project, ranked_version=version)
+        projects.set_learning(connection, project, ranked_version=version)
 
 
 def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
@@ -41,13 +45,13 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
         positions = positions[np.isin(positions, taken, invert=True)]
         if plan.nominates and len(positions) > NOMINATED:
             positions = _nominated(plan, pool, positions)
-        reserved = items.under_key(connection, project.id, positions.tolist(), project.reserve)
+        reserved = items.under_key(connection, project.id, positions.tolist(), project.settings.reserve)
     return positions[np.isin(positions, reserved, invert=True)]
 
 
 def _nominated(plan: Plan, pool: Pool, positions: Integers) -> Integers:
     """The best by the shards' scores, however old, and as many at random for what the new model sees anew."""
-    priorities = np.full(plan.project.item_count, -np.inf, np.float32)
+    priorities = np.full(plan.project.counts.items, -np.inf, np.float32)
     for shard, size in enumerate(plan.sizes):
         if stored := pool.file("scores", shard):
             known = stored["priorities"][:size]
@@ -55,5 +59,5 @@ def _nominated(plan: Plan, pool: Pool, positions: Integers) -> Integers:
     scored = positions[priorities[positions] > -np.inf]
     half = NOMINATED // 2
     best = scored[np.argpartition(-priorities[scored], half)[:half]] if len(scored) > half else scored
-    random = np.random.default_rng([plan.project.seed, plan.project.changes])
+    random = np.random.default_rng([plan.project.settings.seed, plan.project.learning.changes])
     return np.union1d(best, random.choice(positions, NOMINATED - len(best), replace=False))

@@ -46,13 +46,13 @@ def current(
 
 def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, prioritize: bool) -> Scores:
     project = plan.project
-    assert project.served_version, "callers check that there is a model"
-    served = model_files.load(services, project, project.served_version)
+    assert project.learning.served_version, "callers check that there is a model"
+    served = model_files.load(services, project, project.learning.served_version)
     features = pool.take(positions, served.encoder)
     predicted, probabilities = served.predict(features)
     priorities = np.zeros(len(positions), np.float32)
-    if prioritize and project.latest_version:
-        latest = model_files.load(services, project, project.latest_version)
+    if prioritize and project.learning.latest_version:
+        latest = model_files.load(services, project, project.learning.latest_version)
         features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
         priorities[:] = latest.learned.picker.score(features)
     if project.multi_label:

@@ -42,21 +42,23 @@ def featurize(services: Services, plan: Plan, shard: int) -> str:
 
 def encode(services: Services, plan: Plan, shard: int) -> str:
     project, pool, folder = plan.project, Pool(services, plan), services.folder(plan.project)
-    assert project.encoder, "the plan has no such work without an encoder"
+    assert project.learning.encoder, "the plan has no such work without an encoder"
     try:
-        encoder = encoding.encoder_of(project.encoder)
+        encoder = encoding.encoder_of(project.learning.encoder)
     except Unavailable as error:
         raise Hopeless(str(error)) from error
     stored, size = folder.load("vectors", shard), plan.sizes[shard]
     parts = [stored["vectors"][:size]] if stored and stored["file"] == encoder.name else []
-    slow = encoding.reads_images(project.encoder)
+    slow = encoding.reads_images(project.learning.encoder)
     step, seconds = (_IMAGES_AT_ONCE, _IMAGE_SECONDS) if slow else (_ENCODED_AT_ONCE, _ENCODING_SECONDS)
     deadline = time.monotonic() + seconds
     while (done := sum(map(len, parts))) < size and time.monotonic() < deadline:
         rows = pool.rows(range(shard * SHARD + done, shard * SHARD + min(size, done + step)))
-        parts.append(encoding.encode(project.encoder, rows, pool.columns, pool.images))
+        parts.append(encoding.encode(project.learning.encoder, rows, pool.columns, pool.images))
     vectors = np.concatenate(parts, dtype=np.float16)
-    folder.save("vectors", shard, {"encoder": project.encoder, "file": encoder.name, "vectors": vectors})
+    folder.save(
+        "vectors", shard, {"encoder": project.learning.encoder, "file": encoder.name, "vectors": vectors}
+    )
     return f"{done} rows"
 
 
@@ -64,6 +66,6 @@ def join_encoder(services: Services, plan: Plan, _part: int) -> None:
     """Have the model start or stop learning from the vectors."""
     with services.database.write() as connection:
         project = projects.get(connection, plan.project.id, lock=True)
-        projects.retrain(
-            connection, project, encoder_joined=bool(project.encoder) and plan.learns_from_vectors
+        projects.mark_outdated(
+            connection, project, encoder_joined=bool(project.learning.encoder) and plan.learns_from_vectors
         )

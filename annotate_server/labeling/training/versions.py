@@ -22,7 +22,7 @@ def listed(services: Services, project: Project, before: int | None, limit: int,
     with services.database.read() as connection:
         records = version_history.newest(connection, project.id, before, limit, available)
         newest = (
-            Assessment.of(connection, project, project.latest_version or records[0].version)
+            Assessment.of(connection, project, project.learning.latest_version or records[0].version)
             if records
             else None
         )
@@ -31,13 +31,17 @@ def listed(services: Services, project: Project, before: int | None, limit: int,
         | {
             "version": record.version,
             "available": record.has_file,
-            "pinned": record.version == project.pinned_version,
-            "served": record.version == project.served_version,
+            "pinned": record.version == project.learning.pinned_version,
+            "served": record.version == project.learning.served_version,
         }
         for record in records
         if newest
     ]
-    return {"served": project.served_version, "pinned": project.pinned_version, "versions": versions}
+    return {
+        "served": project.learning.served_version,
+        "pinned": project.learning.pinned_version,
+        "versions": versions,
+    }
 
 
 def pin(services: Services, project: Project, version: int | None) -> Json:
@@ -46,11 +50,11 @@ def pin(services: Services, project: Project, version: int | None) -> Json:
         project = projects.get(connection, project.id, lock=True)
         if version:
             _available(connection, project, version)
-        projects.change(connection, project, pinned_version=version)
+        projects.set_learning(connection, project, pinned_version=version)
     dispatch.wake(services, project.id)
     source = f"model version {version}, until you unpin it" if version else "the latest model version"
     summary = f"Predictions, exports and metrics come from {source}."
-    return {"served": version or project.latest_version, "pinned": version, "summary": summary}
+    return {"served": version or project.learning.latest_version, "pinned": version, "summary": summary}
 
 
 def packed(services: Services, project: Project, version: int) -> BytesIO:

@@ -41,7 +41,11 @@ def wake(services: Services, project_id: int) -> None:
 def reconcile(services: Services) -> None:
     """Ask for every job that is owed, and notice a ranking that Redis has lost. Workers call this often."""
     with services.database.read() as connection:
-        plans = [Plan.load(connection, each.id) for each in projects.every(connection) if not each.archived]
+        plans = [
+            Plan.load(connection, each.id)
+            for each in projects.every(connection)
+            if not each.settings.archived
+        ]
     for plan in plans:
         if plan.of("rank").done and not ranking.exists(services.redis, plan.project.uid):
             redo(services, plan.project, "rank")
@@ -54,8 +58,8 @@ def redo(services: Services, project: Project, kind: str, part: int = 0, retrain
     with services.database.write() as connection:
         locked = projects.get(connection, project.id, lock=True)
         work.forget(connection, project.id, kind, part)
-        if retrain and locked.changes:
-            projects.retrain(connection, locked)
+        if retrain and locked.learning.changes:
+            projects.mark_outdated(connection, locked)
 
 
 def perform(services: Services, project_id: int, piece: Piece, action: Action, wait: float = 0.1) -> bool:
@@ -123,7 +127,7 @@ def _due(services: Services, plan: Plan, patient: bool) -> Iterator[Piece]:
     for piece, goal in plan.owed.items():
         kind, progress = piece[0], plan.of(*piece)
         pausing = kind in ("train", "weigh") and (
-            importing or (patient and plan.project.changed_at > recently)
+            importing or (patient and plan.project.learning.changed_at > recently)
         )
         just_failed = progress.error and progress.attempted == goal and progress.ended_at > recently
         # A retrain ends by ranking.

@@ -32,8 +32,8 @@ class Plan:
     @staticmethod
     def load(connection: Connection, project_id: int) -> "Plan":
         project = projects.get(connection, project_id)
-        encodes = project.encoder is not None and (
-            reads_images(project.encoder) or columns.with_text(connection, project_id)
+        encodes = project.learning.encoder is not None and (
+            reads_images(project.learning.encoder) or columns.with_text(connection, project_id)
         )
         return Plan(
             project, work.of(connection, project_id), imports.running(connection, project_id), encodes
@@ -49,13 +49,14 @@ class Plan:
     def sizes(self) -> list[int]:
         """How many items each shard has."""
         return [
-            min(SHARD, self.project.item_count - start) for start in range(0, self.project.item_count, SHARD)
+            min(SHARD, self.project.counts.items - start)
+            for start in range(0, self.project.counts.items, SHARD)
         ]
 
     @cached_property
     def ready(self) -> list[int]:
         """How many items, from the start of each shard, have all the features that the model learns from."""
-        kinds = ("featurize", "encode") if self.project.encoder_joined else ("featurize",)
+        kinds = ("featurize", "encode") if self.project.learning.encoder_joined else ("featurize",)
         return [min(self.rows_done(kind, shard) for kind in kinds) for shard in range(len(self.sizes))]
 
     @property
@@ -65,17 +66,17 @@ class Plan:
     @property
     def learns_from_vectors(self) -> bool:
         """From when all items have theirs, for as long as new ones can get them."""
-        caught_up = self.project.encoder_joined or self.encoded == self.project.item_count
+        caught_up = self.project.learning.encoder_joined or self.encoded == self.project.counts.items
         return self.encodes and caught_up and not self.encoder_failure
 
     @property
     def nominates(self) -> bool:
-        return self.project.item_count > CANDIDATES
+        return self.project.counts.items > CANDIDATES
 
     @property
     def scored_by(self) -> str:
-        picker = self.project.latest_version if self.nominates else None
-        return f"predicted by {self.project.served_version}, nominated by {picker}"
+        picker = self.project.learning.latest_version if self.nominates else None
+        return f"predicted by {self.project.learning.served_version}, nominated by {picker}"
 
     @cached_property
     def encoder_failure(self) -> str | None:
@@ -101,21 +102,21 @@ class Plan:
             yield ("featurize", shard), f"{size} rows"
             if self.encodes and not self.encoder_failure:
                 yield ("encode", shard), f"{size} rows"
-            if project.latest_version and self.ready[shard]:
+            if project.learning.latest_version and self.ready[shard]:
                 yield ("score", shard), f"{self.ready[shard]} rows {self.scored_by}"
-        if self.learns_from_vectors != project.encoder_joined:
-            yield ("join_encoder", 0), f"at change {project.changes}"
-        if project.latest_version and not self.imports and sum(self.ready) == project.item_count:
-            yield ("compare", 0), f"{project.item_count} items"
-        if project.changes and any(self.ready):
-            yield ("train", 0), str(project.changes)
-        if project.team_version:
-            yield ("weigh", 0), f"rules {project.team_version} at change {project.changes}"
-        if project.check_ordered_at is not None and any(self.ready):
-            yield ("check", 0), str(project.check_ordered_at)
+        if self.learns_from_vectors != project.learning.encoder_joined:
+            yield ("join_encoder", 0), f"at change {project.learning.changes}"
+        if project.learning.latest_version and not self.imports and sum(self.ready) == project.counts.items:
+            yield ("compare", 0), f"{project.counts.items} items"
+        if project.learning.changes and any(self.ready):
+            yield ("train", 0), str(project.learning.changes)
+        if project.learning.team_version:
+            yield ("weigh", 0), f"rules {project.learning.team_version} at change {project.learning.changes}"
+        if project.learning.check_ordered_at is not None and any(self.ready):
+            yield ("check", 0), str(project.learning.check_ordered_at)
 
     def _ranking_goal(self, owed: dict[Piece, str]) -> str:
         """The queue is ranked after each retrain, and once more when the whole pool has had its turn."""
         awaited = {"ingest", "featurize", "score"} if self.nominates else {"ingest", "featurize"}
         pool = "some" if any(kind in awaited for kind, _ in owed) else sum(self.ready)
-        return f"{pool} items after change {self.of('train').done} by {self.project.latest_version}"
+        return f"{pool} items after change {self.of('train').done} by {self.project.learning.latest_version}"

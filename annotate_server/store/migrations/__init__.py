@@ -71,7 +71,6 @@ def changing_schema(database: Database) -> Iterator[Connection]:
     with database.write() as connection:
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("SET LOCAL lock_timeout = 0")  # another's migration may take long
-            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")  # another's turn may be long
             connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
             yield connection
             return

@@ -15,7 +15,7 @@ def first_during_labeling(connection: Connection, project: Project, start: int) 
     query = select(items.c.position).filter_by(project_id=project.id)
     query = query.where(items.c.position >= start, items.c.created_at > began).order_by(items.c.position)
     found = connection.execute(query.limit(1)).scalar()
-    return project.item_count if found is None else found
+    return project.counts.items if found is None else found
 
 
 def comparison(connection: Connection, project_id: int) -> dict[str, Any] | None:

@@ -2,29 +2,17 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete
 
-from annotate_server.store.sql import projects, tables
+from annotate_server.store.sql import tables
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 
 _ITEMS_AT_ONCE = 5000
 
 
-def hide(connection: Connection, project: Project) -> None:
-    """Frees the project's name, by giving it one that no address can spell."""
-    projects.change(connection, project, name=f"/{project.uid}", deleted=True, archived=True)
-
-
-def hidden(connection: Connection) -> list[Project]:
-    return [
-        Project(**row)
-        for row in connection.execute(select(tables.projects).filter_by(deleted=True)).mappings()
-    ]
-
-
 def spans(project: Project) -> Iterator[range]:
-    return (range(start, start + _ITEMS_AT_ONCE) for start in range(0, project.item_count, _ITEMS_AT_ONCE))
+    return (range(start, start + _ITEMS_AT_ONCE) for start in range(0, project.counts.items, _ITEMS_AT_ONCE))
 
 
 def remove_items(connection: Connection, project: Project, span: range) -> None:

@@ -1,9 +1,9 @@
-"""Projects: their settings, and the counters that keep scans off the request path."""
+"""Projects. One row holds three things with a writer each: settings, counts and the state of learning."""
 
 import secrets
 import time
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -12,62 +12,65 @@ from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.tables import projects
 
 
-@dataclass(frozen=True)
-class Project:
-    id: int
-    uid: str
-    """Names the project's files and Redis keys, so that nothing left by another installation is mistaken."""
-    name: str
-    created_at: float
-    multi_label: bool
-    """An item may have several classes, or none."""
-    strategy: str
-    model: str
+class ProjectSettings(NamedTuple):
+    """What an admin chooses."""
+
+    strategy: str = "auto"
+    model: str = "auto"
+    random_share: float = 0.2
+    reserve: float = 0.0
+    """Items with a draw order under this are held back for the audit sample. It follows from the share."""
+    batch_size: int = 10
+    lease_seconds: float = 600.0
+    seed: int = 0
+    guidelines: str = ""
+    suggestions: bool = False
+    members_only: bool = False
+    archived: bool = False
+    measure: str | None = None
+    positive_class_id: int | None = None
+    target: dict[str, Any] | None = None
+    overlap: int = 1
+    overlap_share: float = 1.0
+    overlap_audit_only: bool = False
+    gold_share: float = 0.05
+
+
+class Counts(NamedTuple):
+    """Kept as items and labels come and go, so that no request has to count."""
+
+    items: int = 0
+    """All that ever arrived, so also the next item's position."""
+    labeled: int = 0
+    withdrawn: int = 0
+    gold: int = 0
+    ordered_random: int = 0
+    """Random picks that the admin ordered on top of the share, and that are not yet served."""
+    pool_version: int = 0
+    """Rises whenever an item becomes open, or the reserve changes. The queue then reloads its lists."""
+
+    @property
+    def pool(self) -> int:
+        return self.items - self.withdrawn
+
+
+class LearningState(NamedTuple):
+    """How far the background work has come, and which model is in use."""
+
+    changes: int
+    """Rises with everything that calls for a retrain."""
+    changed_at: float
     encoder: str | None
-    random_share: float
-    reserve: float
-    """Items with a key under this are held back for the audit sample."""
-    batch_size: int
-    lease_seconds: float
-    seed: int
-    guidelines: str
-    suggestions: bool
-    members_only: bool
-    archived: bool
-    deleted: bool
-    measure: str | None
-    positive_class_id: int | None
-    target: dict[str, Any] | None
-    overlap: int
-    overlap_share: float
-    overlap_audit_only: bool
-    gold_share: float
-    gold_count: int
+    encoder_joined: bool
+    latest_version: int | None
+    ranked_version: int | None
+    pinned_version: int | None
     team_version: int
     """0 until there are votes to weigh. Rises with each change of the rules that turn votes into answers."""
     scale: dict[str, Any] | None
     """What was learned of the whole team: see `learning.votes.Scale`."""
     check_ordered_at: int | None
-    """The change counter when a reviewer last asked for the labels to be checked."""
-    ordered_random: int
-    """Random picks that the admin ordered on top of the share, and that are not yet served."""
-    item_count: int
-    """All that ever arrived, so also the next item's position."""
-    labeled_count: int
-    withdrawn_count: int
-    pool_version: int
-    """Rises whenever an item becomes open, or the reserve changes. The queue then reloads its lists."""
-    changes: int
-    """Rises with everything that calls for a retrain."""
-    changed_at: float
-    encoder_joined: bool
-    latest_version: int | None
-    ranked_version: int | None
-    pinned_version: int | None
-
-    @property
-    def pool_count(self) -> int:
-        return self.item_count - self.withdrawn_count
+    """The value of `changes` when a reviewer last asked for the labels to be checked."""
 
     @property
     def served_version(self) -> int | None:
@@ -75,16 +78,39 @@ class Project:
         return self.pinned_version or self.latest_version
 
 
-_PROJECTS = select(*(projects.c[each.name] for each in fields(Project)))
+class Project(NamedTuple):
+    id: int
+    uid: str
+    """Names the project's files and Redis keys, so that nothing left by another installation is mistaken."""
+    name: str
+    created_at: float
+    multi_label: bool
+    settings: ProjectSettings
+    counts: Counts
+    learning: LearningState
+
+
+_IDENTITY = Project._fields[:-3]
+_COUNTS = ("item_count", "labeled_count", "withdrawn_count", "gold_count", "ordered_random", "pool_version")
+_COLUMNS = (*_IDENTITY, *ProjectSettings._fields, *_COUNTS, *LearningState._fields)
+_PROJECTS = select(*(projects.c[name] for name in _COLUMNS))
 _BY_NAME = _PROJECTS.where(projects.c.name == bindparam("name"))
-_BY_ID = _PROJECTS.where(projects.c.id == bindparam("id"))
+_BY_ID = _PROJECTS.where(projects.c.id == bindparam("id"), ~projects.c.deleted)
 _LOCKED = _BY_ID.with_for_update(key_share=True)
 _UPDATE = update(projects).where(projects.c.id == bindparam("project_id"))
+_ADD = _UPDATE.values({name: projects.c[name] + bindparam(f"more_{name}") for name in _COUNTS})
 
 
-def add(connection: Connection, **settings: Any) -> Project:
-    row = {"uid": _new_uid(), "created_at": time.time(), **settings}
-    return Project(**connection.execute(insert(projects).returning(projects), row).mappings().one())
+def _project(row: Sequence[Any]) -> Project:
+    counts, learning = _COLUMNS.index(_COUNTS[0]), _COLUMNS.index("changes")
+    parts = ProjectSettings(*row[len(_IDENTITY) : counts]), Counts(*row[counts:learning])
+    return Project._make((*row[: len(_IDENTITY)], *parts, LearningState(*row[learning:])))
+
+
+def add(connection: Connection, name: str, multi_label: bool) -> Project:
+    row = {"uid": _new_uid(), "name": name, "created_at": time.time(), "multi_label": multi_label}
+    added = connection.execute(insert(projects).returning(projects.c.id), row | ProjectSettings()._asdict())
+    return get(connection, added.scalar_one())
 
 
 def renew_uids(connection: Connection) -> None:
@@ -98,26 +124,44 @@ def _new_uid() -> str:
 
 def named(connection: Connection, name: str) -> Project | None:
     row = connection.execute(_BY_NAME, {"name": name}).first()
-    return Project(*row) if row else None
+    return _project(row) if row else None
 
 
-def every(connection: Connection) -> list[Project]:
-    query = _PROJECTS.filter_by(deleted=False).order_by(projects.c.id)
-    return [Project(*row) for row in connection.execute(query)]
+def every(connection: Connection, deleted: bool = False) -> list[Project]:
+    query = _PROJECTS.filter_by(deleted=deleted).order_by(projects.c.id)
+    return [_project(row) for row in connection.execute(query)]
 
 
 def get(connection: Connection, project_id: int, lock: bool = False) -> Project:
     """With `lock`, other writers of the project wait until this transaction ends. Every write starts so."""
     row = connection.execute(_LOCKED if lock else _BY_ID, {"id": project_id}).first()
-    if row is None or row.deleted:
+    if row is None:
         raise NotFound("The project has been deleted.")
-    return Project(*row)
+    return _project(row)
 
 
-def change(connection: Connection, project: Project, **values: Any) -> None:
-    connection.execute(_UPDATE, {"project_id": project.id, **values})
+def set_settings(connection: Connection, project: Project, settings: ProjectSettings) -> None:
+    connection.execute(_UPDATE, {"project_id": project.id, **settings._asdict()})
 
 
-def retrain(connection: Connection, locked: Project, changes: int = 1, **values: Any) -> None:
-    """Change the project, and record that its model is out of date."""
-    change(connection, locked, changes=locked.changes + changes, changed_at=time.time(), **values)
+def add_to_counts(connection: Connection, project: Project, more: Counts) -> None:
+    if any(more):
+        steps = {f"more_{name}": step for name, step in zip(_COUNTS, more, strict=True)}
+        connection.execute(_ADD, {"project_id": project.id, **steps})
+
+
+def set_learning(connection: Connection, project: Project, **state: Any) -> None:
+    assert set(state) <= set(LearningState._fields)
+    connection.execute(_UPDATE, {"project_id": project.id, **state})
+
+
+def mark_outdated(connection: Connection, locked: Project, changes: int = 1, **state: Any) -> None:
+    """Record that the model no longer fits the project, so that a retrain is owed."""
+    total = locked.learning.changes + changes
+    set_learning(connection, locked, changes=total, changed_at=time.time(), **state)
+
+
+def hide(connection: Connection, project: Project) -> None:
+    """The first step of deleting. It frees the name, by giving the project one that no address can spell."""
+    hidden = {"name": f"/{project.uid}", "deleted": True, "archived": True}
+    connection.execute(_UPDATE, {"project_id": project.id, **hidden})
