@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from annotate_server.learning import audit, registry
+from annotate_server.learning.abilities import Describing
 from annotate_server.learning.estimates import measures, report, thresholds
 from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.fitted import Picker, Predictor
+from annotate_server.learning.fitted import Picker
 from annotate_server.learning.multi_label import turn as multi_label
 from annotate_server.learning.protocols import POOL_PREDICTED, Situation, TrainingSet
 from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
+from annotate_server.predicting.predictor import Predictor
+from annotate_server.predicting.tasks.multi_label import MultiLabelPredictor
+from annotate_server.predicting.tasks.single import SinglePredictor, Threshold
 
 POOL_SAMPLE = 5_000
 CANDIDATES = 6_000
@@ -83,7 +87,7 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
     data = TrainingSet(features, evidence.y, setup.n_classes, evidence.pool, setup.seed, setup.positive)
     if setup.multi_label:
         model, strategy, found = multi_label.learn(setup, evidence, data, assess)
-        return Learned(Predictor(model, widths) if model else None, Picker(strategy, widths), found)
+        return Learned(MultiLabelPredictor(model, widths) if model else None, Picker(strategy, widths), found)
     new_model = partial(registry.new_model, setup.model)
     served = FittedModel.of(data, new_model)
     picking = served.without(evidence.reserved) if served else None
@@ -93,7 +97,7 @@ def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
     if served is None:
         return Learned(None, picker)
     tuner = _tuner(setup, evidence, served, picking)
-    predictor = Predictor(served.model, widths, tuner.rule() if tuner else None)
+    predictor = SinglePredictor(served.model, widths, tuner.rule() if tuner else None)
     return Learned(predictor, picker, _report(setup, evidence, served, predictor, tuner) if assess else {})
 
 
@@ -111,7 +115,7 @@ def _report(
     setup: Setup,
     evidence: Evidence,
     served: FittedModel,
-    predictor: Predictor,
+    predictor: SinglePredictor,
     tuner: thresholds.Tuner | None,
 ) -> Json:
     data, pool, rows = (
@@ -129,12 +133,12 @@ def _report(
         "steering": int(np.sum(~evidence.reserved[rows])),
         "estimates": None,
         "tuning": None,
-        "model": served.model.describe() if hasattr(served.model, "describe") else None,
+        "model": served.model.describe() if isinstance(served.model, Describing) else None,
         **report.on_pool(data, pool.digests, predicted, probabilities),
         **evidence.notes,
     }
     if tuner:
-        threshold = predictor.rule.value if isinstance(predictor.rule, thresholds.Threshold) else None
+        threshold = predictor.rule.value if isinstance(predictor.rule, Threshold) else None
         found["tuning"] = {"measure": tuner.measure, "positive": tuner.positive, "threshold": threshold}
         if data.positive is None and tuner.positive is not None:
             found["rarest"] = tuner.positive

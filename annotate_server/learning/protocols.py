@@ -1,40 +1,20 @@
 """What a model and a strategy must offer. Constructors only store their arguments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
-from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
+from annotate_server.predicting.inputs.features import Features, Floats, Integers, TrainingSet
+from annotate_server.predicting.predictor import Probabilistic
 
 POOL_PREDICTED = 2_000
-"""Class shares, thresholds, cut-offs and stability go by one sample of the pool, so that it is prepared once."""
+"""Rows in the one sample of the pool that class shares, thresholds, cut-offs and stability are computed on."""
 
 
-@dataclass(frozen=True)
-class TrainingSet:
-    """All that a model may learn from."""
-
-    features: Features
-    y: Integers
-    """The class of each row, from 0 to `n_classes - 1`. Some classes may not have been seen yet."""
-    n_classes: int
-    pool: Features
-    """A random sample of all items, without labels: for scaling, term weights and semi-supervised models."""
-    seed: int = 0
-    positive: int | None = None
-    """The class that the user is looking for, if there is one."""
-
-    def take(self, rows: Integers | Mask) -> "TrainingSet":
-        return replace(self, features=self.features.take(rows), y=self.y[rows])
-
-
-class Model(Protocol):
+class Model(Probabilistic, Protocol):
     """A classifier over `Features`. Once fitted it must survive pickling."""
 
     def fit(self, data: TrainingSet) -> Self: ...
-
-    def predict_proba(self, features: Features) -> Floats:
-        """One row per item and one column for each of the `n_classes` classes, seen or not."""
 
 
 @runtime_checkable

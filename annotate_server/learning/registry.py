@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from annotate_server.errors import InvalidInput
+from annotate_server.learning.abilities import Objecting
 from annotate_server.learning.protocols import Model, Strategy
 
 _MODELS = {
@@ -113,9 +114,9 @@ def name_of(spec: Any) -> str:
 def check_pair(model: Any, strategy: Any, n_classes: int) -> None:
     """Raise `InvalidInput` if either part has an `objection` to the other, or to the number of classes."""
     learner, picker = new_model(model), new_strategy(strategy)
-    if reason := hasattr(learner, "objection") and learner.objection(n_classes):
+    if reason := isinstance(learner, Objecting) and learner.objection(n_classes):
         raise InvalidInput(f"The model {name_of(model)!r} can't be used: {reason}.")
-    if reason := hasattr(picker, "objection") and picker.objection(learner, n_classes):
+    if reason := isinstance(picker, Objecting) and picker.objection(learner, n_classes):
         pair = f"The strategy {name_of(strategy)!r} can't work with the model {name_of(model)!r}"
         raise InvalidInput(f"{pair}: {reason}.")
 

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotate_server.learning.cycle import Predictor
-
 from .encoders.encoding import encode
 from .errors import InvalidInput
 from .inputs.columns import Column, Row
-from .inputs.features import Floats, Integers
 from .inputs.featurizing import featurize
 from .inputs.image_cells import inline
+from .predictor import Prediction, Predictor
 
 _AT_ONCE = 1000
 
@@ -32,13 +30,14 @@ class PortableModel:
     estimates: dict[str, Any]
     """The five measures of this version, each with its 95% interval or None."""
 
-    def predict(self, items: Iterable[Row | str]) -> list[str]:
-        return [self.classes[index] for predicted, _ in self._predicted(items) for index in predicted]
+    def predict(self, items: Iterable[Row | str]) -> list[Any]:
+        """The class of each item, or its list of classes if the model is multi-label."""
+        return [each.label for each in self._predictions(items)]
 
     def predict_proba(self, items: Iterable[Row | str]) -> list[dict[str, float]]:
-        return [self._by_name(row) for _, rows in self._predicted(items) for row in rows.tolist()]
+        return [each.probabilities for each in self._predictions(items)]
 
-    def _predicted(self, items: Any) -> Iterable[tuple[Integers, Floats]]:
+    def _predictions(self, items: Any) -> Iterable[Prediction]:
         if isinstance(items, str | Mapping):
             raise InvalidInput("Give a list of items, even for one item.")
         rows = [
@@ -49,7 +48,7 @@ class PortableModel:
             features = featurize(part, self.columns)
             if self.encoder:
                 features = features.with_vectors(encode(self.encoder, part, self.columns))
-            yield self.predictor.predict(features)
+            yield from self.predictor.named(self.classes, *self.predictor.predict(features))
 
     def _row(self, item: Row | str) -> Row:
         names = [column.name for column in self.columns if column.kind != "shown"]
@@ -62,13 +61,6 @@ class PortableModel:
         # Data frames mark a missing value with NaN, the one value that differs from itself.
         cells = {name: _cell(value) for name, value in item.items() if name in names}
         return {name: cell for name, cell in cells.items() if cell == cell}
-
-    def _by_name(self, probabilities: list[float]) -> dict[str, float]:
-        """Classes that were merged since the model was trained add up."""
-        total = dict.fromkeys(self.classes, 0.0)
-        for name, probability in zip(self.classes, probabilities, strict=True):
-            total[name] += probability
-        return total
 
 
 def _cell(value: Any) -> Any:

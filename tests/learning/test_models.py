@@ -126,7 +126,7 @@ def test_bagged_votes_are_those_of_separate_members(rng, kind, labels):
     members = [kind().fit(data.take(np.arange(80).repeat(counts))) for counts in repeats]
     expected = np.array([member.predict_proba(data.pool).argmax(axis=1) for member in members])
     assert (expected[0] != expected[1]).mean() > 0.03
-    assert (kind().fit(data).bagged(data, repeats)(data.pool) == expected).mean() > 0.99
+    assert (kind().fit(data).bagged(data, repeats).votes(data.pool) == expected).mean() > 0.99
 
 
 @pytest.mark.parametrize("columns", [4, 40])

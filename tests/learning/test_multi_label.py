@@ -13,12 +13,13 @@ from annotate_server.errors import InvalidInput
 from annotate_server.learning import drift
 from annotate_server.learning.cycle import Evidence, Setup, learn
 from annotate_server.learning.estimates import progress
-from annotate_server.learning.multi_label import blend, named, turn
+from annotate_server.learning.multi_label import blend, turn
 from annotate_server.learning.multi_label.estimates import estimate
 from annotate_server.learning.multi_label.model import thresholds
 from annotate_server.learning.multi_label.picking import STRATEGIES
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features
+from annotate_server.predicting.tasks.multi_label import MultiLabelPredictor
 
 X = np.random.default_rng(0).normal(size=(600, 4))
 Y = np.column_stack([X[:, 0] > 0, X[:, 1] > 0.5, X[:, 2] > 1.2, np.zeros(600, bool)])
@@ -149,8 +150,9 @@ def test_drift_is_found_in_one_class_of_many():
 
 
 def test_merged_classes_are_named_once():
-    assert named.classes(["a", "b", "a"], [True, False, True]) == ["a"]
-    assert named.probabilities(["a", "b", "a"], [0.7, 0.1, 0.6]) == {"a": 0.7, "b": 0.1}
+    chosen, probabilities = np.array([[True, False, True]]), np.array([[0.7, 0.1, 0.6]])
+    (found,) = MultiLabelPredictor(None, {}).named(["a", "b", "a"], chosen, probabilities)
+    assert found == (["a"], {"a": 0.7, "b": 0.1})
 
 
 @pytest.mark.parametrize(("change", "cause"), [({"strategy": "qbc"}, "qbc"), ({"measure": "f1"}, "tuned")])

@@ -1,24 +1,17 @@
 """Predictions for items that are not in the pool."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from annotate_server.errors import Conflict
 from annotate_server.labeling.items.attachments import Attachments
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
-from annotate_server.learning.multi_label import named
 from annotate_server.predicting.encoders.encoding import encode
 from annotate_server.predicting.inputs.columns import Row
 from annotate_server.predicting.inputs.featurizing import featurize
+from annotate_server.predicting.predictor import Prediction
 from annotate_server.store.sql import classes
 from annotate_server.store.sql.projects import Project
-
-
-class Prediction(NamedTuple):
-    label: str | list[str]
-    probabilities: dict[str, float]
 
 
 def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[Prediction]:
@@ -34,22 +27,6 @@ def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[P
     features = featurize(rows, model.columns, attachments.read)
     if model.encoder:
         features = features.with_vectors(encode(model.encoder, rows, model.columns, attachments.read))
-    predicted, probabilities = model.predict(features)
     names = [known.current(class_id).name for class_id in model.class_ids]
-    if project.multi_label:
-        return [
-            Prediction(named.classes(names, chosen), named.probabilities(names, row))
-            for chosen, row in zip(predicted, probabilities.tolist(), strict=True)
-        ]
-    return [
-        Prediction(names[best], _by_name(names, row))
-        for best, row in zip(predicted, probabilities.tolist(), strict=True)
-    ]
-
-
-def _by_name(names: Sequence[str], probabilities: Sequence[float]) -> dict[str, float]:
-    """Classes that were merged since the model was trained add up."""
-    total: dict[str, float] = defaultdict(float)
-    for name, probability in zip(names, probabilities, strict=True):
-        total[name] += probability
-    return dict(total)
+    assert model.learned.predictor
+    return model.learned.predictor.named(names, *model.predict(features))

@@ -9,8 +9,8 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.work.plan import SHARD, Plan
-from annotate_server.learning.multi_label.model import confidence
 from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.tasks.multi_label import confidence
 
 _AT_ONCE = 5000
 

@@ -11,7 +11,6 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.multi_label.portable import PortableMultiLabelModel
 from annotate_server.predicting.portable import PortableModel
 from annotate_server.store.sql import projects, version_history
 from annotate_server.store.sql.database import Connection
@@ -68,8 +67,9 @@ def packed(services: Services, project: Project, version: int) -> BytesIO:
         measure: each and {end: each[end] for end in ("value", "low", "high")}
         for measure, each in assessment.estimates.items()
     }
-    portable = PortableMultiLabelModel if project.multi_label else PortableModel
-    joblib.dump(portable(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file)
+    joblib.dump(
+        PortableModel(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file
+    )
     file.seek(0)
     return file
 

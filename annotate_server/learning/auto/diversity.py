@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from annotate_server.learning.auto.kernels import squared_distances
+from annotate_server.predicting.auto.members import squared_distances
 from annotate_server.predicting.auto.views import Views
 from annotate_server.predicting.inputs.features import Floats, Integers
 from annotate_server.predicting.inputs.matrices import dense

@@ -8,6 +8,7 @@ from sklearn.utils.extmath import row_norms
 
 from annotate_server.learning.auto.repeats import earlier_copies
 from annotate_server.learning.auto.ridge import EXACT, solve
+from annotate_server.predicting.auto.members import FocusedScorer, KernelScorer, Landmarks, squared_distances
 from annotate_server.predicting.auto.views import Views
 from annotate_server.predicting.inputs.features import Floats, Integers
 
@@ -15,20 +16,8 @@ FOCUS_COLUMNS = 100
 FOCUS_FOLDS = 6
 
 
-class Landmarks:
-    """The labeled rows that carry a coefficient. Members on one view share them, and their distances."""
-
-    def __init__(self, view: str, rows: Floats) -> None:
-        self.view, self.rows = view, rows
-
-    def distances(self, views: Views) -> Floats:
-        if self not in views.shared:
-            views.shared[self] = squared_distances(views.matrices[self.view], self.rows)
-        return views.shared[self]
-
-
 @dataclass
-class KernelRidge:
+class KernelRidge(KernelScorer):
     """Ridge regression with a Gaussian kernel or, if `peaked`, a Laplace kernel on one dense view.
 
     Past `EXACT` labels only that many carry a coefficient (the subset of regressors; Wahba 1990), which makes
@@ -60,14 +49,6 @@ class KernelRidge:
         self.coefficients = self.coefficients.astype(np.float32)
         return self
 
-    def scores(self, views: Views) -> Floats:
-        return self._kernel(self.landmarks.distances(views)) @ self.coefficients + self.intercept
-
-    def _kernel(self, distances: Floats) -> Floats:
-        exponents = -self.sharpness * (np.sqrt(distances) if self.peaked else distances)
-        # The floor keeps out subnormal numbers, which are slow.
-        return np.exp(exponents.clip(min=-30, out=exponents), out=exponents)
-
     def _fit_low_rank(self, views: Views, targets: Floats) -> None:
         self.intercept, rows = targets.mean(axis=0), self.landmarks.rows
         system = self.penalty * self._kernel(squared_distances(rows, rows)).astype(float)
@@ -82,7 +63,7 @@ class KernelRidge:
 
 
 @dataclass
-class FocusedRidge:
+class FocusedRidge(FocusedScorer):
     """A Laplace kernel on the columns that correlate best with a class, each stretched by that correlation.
 
     The stretch depends on the labels, so leave-one-out would flatter it: `left_out` is cross-validated.
@@ -99,11 +80,8 @@ class FocusedRidge:
             self.left_out, folds = np.zeros_like(targets), np.arange(len(x)) % FOCUS_FOLDS
             for fold in np.unique(folds) if len(x) > 1 else ():
                 out = folds == fold
-                self.left_out[out] = self._fit(x[~out], targets[~out])._scores(x[out])
+                self.left_out[out] = self._fit(x[~out], targets[~out]).scores(Views({self.view: x[out]}))
         return self._fit(x, targets)
-
-    def scores(self, views: Views) -> Floats:
-        return self._scores(views.matrices[self.view])
 
     def _fit(self, x: Floats, targets: Floats) -> Self:
         centered, classes = x - x.mean(axis=0), (targets - targets.mean(axis=0)).astype(np.float32)
@@ -113,22 +91,9 @@ class FocusedRidge:
         self.columns = np.sort(np.argsort(-explained, kind="stable")[:FOCUS_COLUMNS])
         shares = explained[self.columns] / (explained[self.columns].sum() + 1e-9)
         self.stretch = np.sqrt(shares * len(x) / spreads[self.columns])
-        self.ridge = KernelRidge(self.name, self.view, 0.7, self.penalty, peaked=True)
-        self.ridge.fit(self._focused(x), targets)
+        ridge = KernelRidge(self.name, self.view, 0.7, self.penalty, peaked=True)
+        self.ridge = ridge.fit(self._focused(x), targets)
         return self
-
-    def _scores(self, x: Floats) -> Floats:
-        return self.ridge.scores(self._focused(x))
-
-    def _focused(self, x: Floats) -> Views:
-        return Views({self.view: x.take(self.columns, axis=1) * self.stretch})
-
-
-def squared_distances(rows: Floats, others: Floats) -> Floats:
-    distances = rows @ (-2 * others).T
-    distances += row_norms(rows, squared=True)[:, None]
-    distances += row_norms(others, squared=True)
-    return distances.clip(min=0, out=distances)
 
 
 def _spread_over_classes(targets: Floats) -> Integers:

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 from annotate_server.learning.auto.kernels import FocusedRidge, KernelRidge
 from annotate_server.learning.auto.ridge import LinearRidge
 from annotate_server.learning.auto.trees import BoostedTrees, ExtraTrees
+from annotate_server.predicting.auto.members import Scorer
 from annotate_server.predicting.auto.views import Views
 from annotate_server.predicting.inputs.features import Floats
 
@@ -13,19 +14,15 @@ BOOSTED_PAST = 5_000  # labels; with fewer they would more than double the time 
 MOST_BOOSTED = 1_000  # classes times columns
 
 
-class Member(Protocol):
-    """Predicts targets: one-hot rows, less their mean.
+class Member(Scorer, Protocol):
+    """Learns targets: one-hot rows, less their mean."""
 
-    Up to `EXACT` labels a fitted member also has `left_out`: its scores for each training row without that row.
-    """
-
-    name: str
+    left_out: Floats
+    """Its scores for each training row, as if fitted without that row. Set only up to `EXACT` labels."""
     exact: bool
     """Whether a row's label has no part at all in its own row of `left_out`."""
 
     def fit(self, views: Views, targets: Floats) -> Self: ...
-
-    def scores(self, views: Views) -> Floats: ...
 
 
 def candidates(views: Views, n_classes: int, seed: int) -> list[Member]:

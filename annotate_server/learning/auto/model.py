@@ -11,14 +11,15 @@ from annotate_server.errors import Conflict
 from annotate_server.learning.auto.blend import Blend
 from annotate_server.learning.auto.ridge import EXACT
 from annotate_server.learning.protocols import POOL_PREDICTED, TrainingSet
+from annotate_server.predicting.auto.blends import BlendedModel
 from annotate_server.predicting.auto.views import Space, Views
-from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 FEWEST_FOLDS, MOST_FOLDS = 2, 5
 MOST_UNSEEN = 0.25  # of the labels
 
 
-class AutoModel:
+class AutoModel(BlendedModel):
     """A calibrated blend of several model families, weighted anew at every fit.
 
     A pickled copy leaves its training set behind: it predicts, but has no `without` or held-out predictions.
@@ -27,26 +28,13 @@ class AutoModel:
     uses_vectors = True
     blend: Blend
     _last_without: tuple[Integers, Blend] | None
+    """The rows and the blend of the last `without`, which in a cycle is the model that the strategy gets."""
 
     def fit(self, data: TrainingSet) -> Self:
         self.n_classes, self.seed = data.n_classes, data.seed
         self.space = Space.of(data.pool)
         self._pool = self.space.views(data.pool.sample(POOL_PREDICTED))
         return self._learn(self.space.views(data.features)[:], data.y)
-
-    def predict_proba(self, features: Features) -> Floats:
-        if not len(features):
-            return np.empty((0, self.n_classes))
-        return self.blend.probabilities(self.space.views(features))
-
-    def decide(self, probabilities: Floats) -> Integers:
-        """Classes that come in the shares that the probabilities imply, so that rare ones are not passed over."""
-        return self.blend.decide(probabilities)
-
-    def weighted(self, probabilities: Floats) -> Floats:
-        """The probabilities as `decide` weighs them: the largest of a row wins."""
-        weighted = (probabilities + 1e-12) * self.blend.factors
-        return weighted / weighted.sum(axis=1, keepdims=True)
 
     def without(self, rows: Integers) -> Self:
         kept = np.delete(np.arange(self._size()), rows)
@@ -100,10 +88,10 @@ class AutoModel:
         return self
 
     def _held_out(self, rows: Integers) -> tuple[Integers, Floats]:
-        """Members leave out one row. All that is tuned comes from a blend that never saw the row's fold.
+        """Each row's scores are leave-one-out, and the weights and calibration come from a fit without its fold.
 
-        Cost: two to five fits, each of which leaves out about a tenth of the labels if it can. Past `EXACT` labels
-        none, if the strategy's model has seen none of the rows and most of the others.
+        Cost: two to five fits. Past `EXACT` labels these are slow, so `_last_without` is asked instead, if it
+        has seen none of these rows and most of the others.
         """
         rows, size = np.asarray(rows, np.intp), self._size()
         if rows.tobytes() not in self._answers and size > EXACT and self._last_without:

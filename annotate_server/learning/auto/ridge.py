@@ -7,8 +7,9 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils.extmath import row_norms
 
+from annotate_server.predicting.auto.members import LinearScorer
 from annotate_server.predicting.auto.views import Views
-from annotate_server.predicting.inputs.features import Floats, Integers
+from annotate_server.predicting.inputs.features import Floats
 from annotate_server.predicting.inputs.matrices import Matrix, used_columns
 
 EXACT = 1_000  # labels; past it the solutions are iterative or of low rank
@@ -31,7 +32,7 @@ def solve(kernel: Floats, targets: Floats, penalty: float) -> tuple[Floats, Floa
 
 
 @dataclass
-class LinearRidge:
+class LinearRidge(LinearScorer):
     """A linear model on some views side by side. Past `EXACT` labels the cost is linear in the stored values."""
 
     name: str
@@ -54,12 +55,6 @@ class LinearRidge:
         self.weights = {name: self.shares[name] * (block.T @ single) for name, block in blocks.items()}
         return self
 
-    def scores(self, views: Views) -> Floats:
-        parts = (
-            _product(views.matrices[name], self.columns[name], self.weights[name]) for name in self.shares
-        )
-        return sum(parts, self.intercept)
-
     def _iterated(self, blocks: dict[str, Matrix], targets: Floats) -> Floats:
         """Conjugate gradients (Hestenes and Stiefel 1952) on all classes at once."""
         solution, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
@@ -75,12 +70,3 @@ class LinearRidge:
             size, before = np.square(residual).sum(axis=0), size
             direction = residual + size / (before + 1e-20) * direction
         return solution
-
-
-def _product(matrix: Matrix, columns: Integers | slice, weights: Floats) -> Floats:
-    if isinstance(columns, slice) or weights.shape[1] > 4:
-        return matrix[:, columns] @ weights
-    # With few classes, spreading the weights out is quicker than cutting the matrix down.
-    spread = np.zeros((matrix.shape[1], weights.shape[1]), np.float32)
-    spread[columns] = weights
-    return matrix @ spread

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 
+from annotate_server.learning.abilities import Weighting
 from annotate_server.learning.auto.diversity import covering, places
 from annotate_server.learning.auto.repeats import earlier_copies
 from annotate_server.learning.protocols import Situation, TrainingSet
@@ -37,7 +38,7 @@ class AutoStrategy:
             scores = np.random.default_rng([*self.seed, int(features.digests.sum())]).random(len(features))
         else:
             probabilities = self.model.predict_proba(features)
-            if hasattr(self.model, "weighted"):
+            if isinstance(self.model, Weighting):
                 probabilities = self.model.weighted(probabilities)
             second, first = np.sort(probabilities, axis=1)[:, -2:].T
             scores = 1 - (first - second)

@@ -1,6 +1,6 @@
 """Members that split a table's columns at thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import ExtraTreeRegressor
 
+from annotate_server.predicting.auto.members import BoostedScorer, ForestScorer
 from annotate_server.predicting.auto.views import Views
 from annotate_server.predicting.inputs.features import Floats
 
@@ -18,7 +19,7 @@ FOREST_BYTES = 2_500_000
 
 
 @dataclass
-class ExtraTrees:
+class ExtraTrees(ForestScorer):
     """Extremely randomized trees (Geurts and others, 2006), each on a share of the labels.
 
     The trees that lack a row predict it for `left_out`. Cost: trees times labels times their logarithm.
@@ -50,23 +51,16 @@ class ExtraTrees:
         self.left_out = self._scores(votes / voters.clip(min=1))
         return self
 
-    def scores(self, views: Views) -> Floats:
-        votes = sum(tree.predict(views.matrices["columns"]) for tree in self.trees)
-        return self._scores(np.reshape(votes, (len(views), -1)) / len(self.trees))
-
-    def _scores(self, votes: Floats) -> Floats:
-        scores = np.zeros((len(votes), self.width))
-        scores[:, self.classes] = np.hstack([1 - votes, votes]) if len(self.classes) == 2 else votes
-        return scores - 1 / self.width
-
 
 @dataclass
-class BoostedTrees:
+class BoostedTrees(BoostedScorer):
     """Gradient-boosted trees (Friedman 2001), for many labels. Cost: labels times classes times columns."""
 
     name: str
     seed: int
     exact = False
+    left_out: Floats = field(init=False, repr=False)
+    """Never set, since this member runs only past `EXACT` labels."""
 
     def fit(self, views: Views, targets: Floats) -> Self:
         self.width = targets.shape[1]
@@ -80,8 +74,3 @@ class BoostedTrees:
             random_state=self.seed % 2**32,
         ).fit(views.matrices["columns"], targets.argmax(axis=1))
         return self
-
-    def scores(self, views: Views) -> Floats:
-        scores, classes = np.zeros((len(views), self.width)), self.boosting.classes_
-        scores[:, classes] = self.boosting.predict_proba(views.matrices["columns"])[:, : len(classes)]
-        return scores - 1 / self.width

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotate_server.learning.abilities import DecidingHeldOut
 from annotate_server.learning.protocols import Model, SelfAssessing, TrainingSet
 from annotate_server.predicting.inputs.features import Floats, Integers, Mask
+from annotate_server.predicting.tasks.single import decide
 
 FOLDS = 5
 
@@ -40,7 +42,7 @@ class FittedModel:
         """
         if isinstance(self.model, SelfAssessing):
             probabilities = self.model.held_out_proba(rows)
-            if hasattr(self.model, "held_out_decisions"):
+            if isinstance(self.model, DecidingHeldOut):
                 return self.model.held_out_decisions(rows), probabilities
             return decide(self.model, probabilities), probabilities
         classes, probabilities = np.empty(len(rows), np.intp), np.empty((len(rows), self.data.n_classes))
@@ -60,11 +62,6 @@ class FittedModel:
 def folds(size: int) -> list[Integers]:
     """Not stratified, since the fold of a row must not depend on its label."""
     return [np.arange(start, size, FOLDS) for start in range(min(FOLDS, size))]
-
-
-def decide(model: Model, probabilities: Floats) -> Integers:
-    """The classes that a model itself would choose."""
-    return model.decide(probabilities) if hasattr(model, "decide") else probabilities.argmax(axis=1)
 
 
 def _enough(model: Model, y: Integers) -> bool:

@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 from annotate_server.learning.estimates.held_out import FittedModel, folds
 from annotate_server.learning.estimates.intervals import ratio
 from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
+from annotate_server.predicting.tasks.single import Leaning, Rule, Threshold
 
 # Precision or recall alone is best served by predicting nothing or everything, so each counts twice instead.
 _BETAS = {"f1": 1.0, "recall": 2.0, "precision": 0.5}
@@ -16,33 +17,6 @@ TUNABLE = ("accuracy", *_BETAS)
 """AUC has no threshold."""
 _LEANINGS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _PRIOR_PRECISION = np.array([2.0, 1.0])  # of the log slope and the shift: a few labels move neither far
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """The positive class from this probability on, and otherwise the likeliest of the others."""
-
-    positive: int
-    value: float
-
-    def decide(self, probabilities: Floats) -> Integers:
-        others = np.where(np.arange(probabilities.shape[1]) == self.positive, -1, probabilities).argmax(
-            axis=1
-        )
-        return np.where(probabilities[:, self.positive] >= self.value, self.positive, others)
-
-
-@dataclass(frozen=True)
-class Leaning:
-    """The likeliest class after each probability is multiplied by the weight of its class."""
-
-    weights: Floats
-
-    def decide(self, probabilities: Floats) -> Integers:
-        return (probabilities * self.weights).argmax(axis=1)
-
-
-Rule = Threshold | Leaning
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,22 @@
 """Naive Bayes with a distribution for each type of column."""
 
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
-from annotate_server.learning.models.classifier import from_decisions
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
-from annotate_server.predicting.models.distributions import Bernoulli, Categorical, Gaussian, Multinomial
+from annotate_server.predicting.models.distributions import (
+    Bernoulli,
+    Categorical,
+    Gaussian,
+    Likelihoods,
+    Multinomial,
+)
+from annotate_server.predicting.models.matrix import from_decisions
 
 
-class NaiveBayes:
+class NaiveBayes(Likelihoods):
     """Gaussian numbers, Bernoulli 0/1 columns, categorical categories and multinomial words, in one table.
 
     A missing number is left out of the product. Cost: stored values times classes, to fit and to predict.
@@ -23,16 +28,12 @@ class NaiveBayes:
     def fit(self, data: TrainingSet) -> Self:
         return self._count(data, np.ones((1, len(data.y)), int))
 
-    def predict_proba(self, features: Features) -> Floats:
-        return from_decisions(self._joint(features))
-
     def sampled_proba(self, features: Features, rng: np.random.Generator) -> Floats:
-        """The probabilities under one draw of all parameters from their posterior."""
         return from_decisions(self._joint(features, rng))
 
-    def bagged(self, data: TrainingSet, repeats: Integers) -> Callable[[Features], Integers]:
-        """The votes of a member per row of `repeats`. One pass counts them all, as more classes."""
-        return NaiveBayes(self.smoothing)._count(data, repeats)._votes
+    def bagged(self, data: TrainingSet, repeats: Integers) -> "NaiveBayes":
+        """One pass counts all members, by treating each member's classes as further classes."""
+        return NaiveBayes(self.smoothing)._count(data, repeats)
 
     def _count(self, data: TrainingSet, repeats: Integers) -> Self:
         self.n_classes = data.n_classes
@@ -43,13 +44,5 @@ class NaiveBayes:
         self.parts = [kind(data.features, members, data.pool, self.smoothing) for kind in kinds]
         return self
 
-    def _joint(self, features: Features, rng: np.random.Generator | None = None) -> Floats:
-        prior = rng.gamma(self.counts + self.smoothing) if rng else self.counts + self.smoothing
-        unseen = (self.counts == 0) & self.counts.any()
-        joint = np.tile(np.where(unseen, -np.inf, np.log(prior)), (len(features), 1))
-        for part in self.parts:
-            joint += part.log_likelihood(features, rng)
-        return joint
-
-    def _votes(self, features: Features) -> Integers:
+    def votes(self, features: Features) -> Integers:
         return self._joint(features).reshape(len(features), -1, self.n_classes).argmax(axis=2).T

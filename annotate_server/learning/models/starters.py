@@ -12,12 +12,17 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
-from annotate_server.predicting.models.coordinates import SAMPLE, Coordinates, GraphCoordinates
+from annotate_server.predicting.models.coordinates import (
+    SAMPLE,
+    CoordinateModel,
+    Coordinates,
+    GraphCoordinates,
+)
 
 CLUSTERS = 20
 
 
-class _Starter:
+class _Starter(CoordinateModel):
     """Logistic regression on coordinates that were learned from the pool.
 
     While all labels are of one class, the half of the pool that lies farthest from them stands for the rest.
@@ -41,16 +46,6 @@ class _Starter:
             warnings.filterwarnings("ignore", "The number of unique classes")
             self.fitted = self._trained(logistic, x, y, pool, data)
         return self
-
-    def predict_proba(self, features: Features) -> Floats:
-        probabilities = np.zeros((len(features), self.n_classes))
-        if not len(features):
-            return probabilities
-        known = self.fitted.predict_proba(self.coordinates.transform(features).astype(float))
-        if len(self.seen) == 1:
-            probabilities[:] = known[:, 1:] / (self.n_classes - 1)
-        probabilities[:, self.seen] = known[:, : len(self.seen)]
-        return probabilities
 
     def _trained(self, logistic: Any, x: Floats, y: Integers, pool: Floats, data: TrainingSet) -> Any:
         return logistic.fit(x, y)

@@ -1,5 +1,7 @@
 """Ensembles of decision trees."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
@@ -26,7 +28,7 @@ class BoostedTrees(Classifier):
         )
         super().__init__(boosting.set_params(early_stopping=False))
 
-    def _fit(self, x: Matrix, y: Integers, seed: int) -> None:
+    def _fit(self, x: Matrix, y: Integers, seed: int) -> Any:
         # With the usual 20 rows a leaf, no tree could split before the 40th label.
         self.estimator.set_params(min_samples_leaf=int(np.clip(len(y) // 50, 1, 20)))
-        super()._fit(x, y, seed)
+        return super()._fit(x, y, seed)

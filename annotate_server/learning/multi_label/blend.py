@@ -11,8 +11,8 @@ from annotate_server.learning.auto.ridge import EXACT, LinearRidge
 from annotate_server.learning.auto.tuning import stacking_weights
 from annotate_server.learning.multi_label.calibration import Calibration
 from annotate_server.learning.protocols import TrainingSet
+from annotate_server.predicting.auto.blends import MultiLabelBlend
 from annotate_server.predicting.auto.views import Space, Views
-from annotate_server.predicting.inputs.features import Features, Floats
 
 CAUTION = 8
 """Each member also runs with this many times its penalty, which suits rare classes and noisy labels."""
@@ -22,7 +22,7 @@ TRIAL_LABELS, TRIAL_CHECKS = 2_000, 1_500
 Ridge = LinearRidge | KernelRidge | FocusedRidge
 
 
-class SharedBlend:
+class SharedBlend(MultiLabelBlend):
     """Ridge regressions on a column of 0 and 1 per class, weighted and calibrated on labels left out.
 
     Cost: about that of one single-label fit, since a further class is only a further right-hand side.
@@ -46,22 +46,13 @@ class SharedBlend:
         weights[(weights < LEAST_WEIGHT) | (np.argsort(np.argsort(-weights)) >= MOST_MEMBERS)] = 0
         weights /= weights.sum()
         self.members = [(members[at], weights[at]) for at in np.flatnonzero(weights)]
-        for member, _ in self.members:
-            vars(member).pop("left_out", None)
-            if len(views) > EXACT:
-                member.fit(views, targets)
+        for at in np.flatnonzero(weights) if len(views) > EXACT else ():
+            members[at].fit(views, targets)
         self.weights = {member.name: float(weight) for member, weight in zip(members, weights, strict=True)}
         self.checks = len(checks)
         y = data.y.astype(bool)
         self.calibration = Calibration(np.tensordot(weights, scores, 1), y[checks], y)
         return self
-
-    def predict_proba(self, features: Features) -> Floats:
-        parts = [
-            sum(weight * member.scores(chunk) for member, weight in self.members)
-            for chunk in self.space.views(features).chunks()
-        ]
-        return self.calibration.probabilities(np.vstack(parts))
 
     def describe(self) -> dict[str, Any]:
         ranked = sorted(self.weights.items(), key=lambda entry: -entry[1])

@@ -4,13 +4,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from annotate_server.predicting.auto.blends import Curves
 from annotate_server.predicting.inputs.features import Floats, Mask
 
 # Standard deviations before any label: of the shared slope's logarithm, a class's departure from it, and an offset.
 SLOPE_DOUBT, CLASS_DOUBT, OFFSET_DOUBT = 1.0, 0.4, 2.0
 
 
-class Calibration:
+class Calibration(Curves):
     """A logistic curve per class (Platt 1999), whose slopes are pulled toward a shared one.
 
     A class with three examples can't tell its own slope. Cost: at most 60 passes over the scores.
@@ -42,6 +43,3 @@ class Calibration:
             loss, np.zeros(len(doubts)), jac=True, bounds=bounds, options={"maxfun": 60, "ftol": 1e-6}
         )
         self.slopes, self.offsets = curves(found.x)
-
-    def probabilities(self, scores: Floats) -> Floats:
-        return expit(self.slopes * (scores - self.center) / self.spread + self.offsets)

@@ -8,13 +8,14 @@ import numpy as np
 from annotate_server.learning import registry
 from annotate_server.learning.multi_label.blend import SharedBlend
 from annotate_server.learning.protocols import POOL_PREDICTED, Model, TrainingSet
-from annotate_server.predicting.inputs.features import Features, Floats, Mask
+from annotate_server.predicting.inputs.features import Floats, Mask
+from annotate_server.predicting.tasks.multi_label import ClassSetModel, PerClassModels
 
 SELDOM_EMPTY = 0.05
 """While a smaller share of the labels has no class, every prediction has one."""
 
 
-class MultiLabelModel:
+class MultiLabelModel(ClassSetModel):
     """`auto` fits all classes at once. Any other model is fitted once for each class."""
 
     def __init__(self, spec: Any = "auto") -> None:
@@ -31,17 +32,6 @@ class MultiLabelModel:
         self.thresholds = thresholds(self.scorer.predict_proba(data.pool.sample(POOL_PREDICTED)))
         self.never_empty = bool(np.mean(~y.any(axis=1)) < SELDOM_EMPTY)
         return self
-
-    def predict_proba(self, features: Features) -> Floats:
-        """A row need not sum to 1."""
-        return self.scorer.predict_proba(features) if len(features) else np.empty((0, len(self.seen)))
-
-    def decide(self, probabilities: Floats) -> Mask:
-        chosen = (probabilities > self.thresholds) & self.seen
-        if self.never_empty:
-            empty = np.flatnonzero(~chosen.any(axis=1))
-            chosen[empty, (probabilities[empty] * self.seen).argmax(axis=1)] = True
-        return chosen
 
     def describe(self) -> dict[str, Any] | None:
         return self.scorer.describe() if isinstance(self.scorer, SharedBlend) else None
@@ -61,12 +51,7 @@ def thresholds(pool: Floats) -> Floats:
     return np.clip(by_share, best_f1 / 2, 0.5)
 
 
-def confidence(chosen: Mask, probabilities: Floats) -> Floats:
-    """The probability that every class of an item is decided rightly, if classes were independent."""
-    return np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
-
-
-class _PerClass:
+class _PerClass(PerClassModels):
     """Binary relevance. Cost: one fit for each class that some labels have and others lack."""
 
     def __init__(self, spec: Any) -> None:
@@ -78,15 +63,9 @@ class _PerClass:
             at: registry.new_model(self.spec).fit(
                 replace(data, y=data.y[:, at].astype(int), n_classes=2, positive=1)
             )
-            for at in np.flatnonzero(_varies(data.y.astype(bool)))
+            for at in np.flatnonzero(_varies(data.y.astype(bool))).tolist()
         }
         return self
-
-    def predict_proba(self, features: Features) -> Floats:
-        probabilities = np.tile(self.shares, (len(features), 1))
-        for at, model in self.models.items():
-            probabilities[:, at] = model.predict_proba(features)[:, 1]
-        return probabilities
 
 
 def _varies(y: Mask) -> Mask:

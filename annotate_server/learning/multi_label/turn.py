@@ -13,9 +13,10 @@ from annotate_server.learning.estimates.intervals import Json, effective_size
 from annotate_server.learning.estimates.measures import FEWEST_LABELS, Sample
 from annotate_server.learning.multi_label import picking
 from annotate_server.learning.multi_label.estimates import estimate
-from annotate_server.learning.multi_label.model import MultiLabelModel, confidence
+from annotate_server.learning.multi_label.model import MultiLabelModel
 from annotate_server.learning.protocols import POOL_PREDICTED, Strategy, TrainingSet
 from annotate_server.predicting.inputs.features import Floats, Integers, Mask
+from annotate_server.predicting.tasks.multi_label import confidence
 
 if TYPE_CHECKING:
     from annotate_server.learning.cycle import Evidence, Setup

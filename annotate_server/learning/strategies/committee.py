@@ -1,11 +1,12 @@
 """Query by committee (Seung, Opper and Sompolinsky 1992), with bagged members (Abe and Mamitsuka 1998)."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from annotate_server.learning.abilities import Bagging
 from annotate_server.learning.models.trees import Forest
 from annotate_server.learning.protocols import Model, Situation, TrainingSet
 from annotate_server.learning.strategies.ranking import Ranking
@@ -13,6 +14,14 @@ from annotate_server.learning.strategies.uncertainty import closeness, entropy
 from annotate_server.predicting.inputs.features import Features, Floats, Integers
 
 SHORTLIST = 5  # batches
+
+
+@dataclass
+class SeparateVoters:
+    models: list[Model]
+
+    def votes(self, features: Features) -> Integers:
+        return np.array([model.predict_proba(features).argmax(axis=1) for model in self.models])
 
 
 class _Committee(Ranking):
@@ -29,15 +38,15 @@ class _Committee(Ranking):
     def prepare(self, situation: Situation, model: Model) -> None:
         data, self.n_classes = situation.data, situation.data.n_classes
         repeats = bootstrap(data.y, self.members, np.random.default_rng(self.seed))
-        if hasattr(model, "bagged"):
-            self.votes = model.bagged(data, repeats)
+        if isinstance(model, Bagging):
+            self.voters = model.bagged(data, repeats)
         else:
-            self.votes = partial(_votes, _members(situation.new_model, data, repeats))
+            self.voters = SeparateVoters(_members(situation.new_model, data, repeats))
 
     def score(self, features: Features) -> Floats:
         if self.model is None or not len(features):
             return super().score(features)
-        votes = self.votes(features)
+        votes = self.voters.votes(features)
         counts = np.array([(votes == label).sum(axis=0) for label in range(self.n_classes)])
         # Rounded, so that equal splits of the vote tie whichever classes they are between.
         return self.measure(counts.T / self.members).round(12)
@@ -93,7 +102,3 @@ def bootstrap(y: Integers, members: int, rng: np.random.Generator) -> Integers:
 def _members(new_model: Callable[[], Model], data: TrainingSet, repeats: Integers) -> list[Model]:
     bags = [data.take(np.arange(len(data.y)).repeat(counts)) for counts in repeats]
     return [new_model().fit(replace(bag, seed=data.seed + member)) for member, bag in enumerate(bags)]
-
-
-def _votes(members: list[Model], features: Features) -> Integers:
-    return np.array([member.predict_proba(features).argmax(axis=1) for member in members])

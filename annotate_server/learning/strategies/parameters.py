@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from annotate_server.learning.abilities import Bayesian, GradientTrained
 from annotate_server.learning.protocols import Model
 from annotate_server.learning.strategies.ranking import Ranking
 from annotate_server.predicting.inputs.features import Features, Floats
@@ -21,7 +22,7 @@ class PosteriorVariance(Ranking):
         self.draws = draws
 
     def objection(self, model: Model, n_classes: int) -> str | None:
-        if hasattr(model, "sampled_proba"):
+        if isinstance(model, Bayesian):
             return None
         return "it needs a model with a posterior over its parameters, such as 'naive-bayes'"
 
@@ -44,7 +45,7 @@ class ExpectedChange(Ranking):
     model: Any
 
     def objection(self, model: Model, n_classes: int) -> str | None:
-        if hasattr(model, "expected_gradient_length"):
+        if isinstance(model, GradientTrained):
             return None
         return "it needs a model that is trained along a gradient, such as 'logistic'"
 

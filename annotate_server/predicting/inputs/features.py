@@ -133,6 +133,24 @@ class Features:
         )
 
 
+@dataclass(frozen=True)
+class TrainingSet:
+    """All that a model may learn from."""
+
+    features: Features
+    y: Integers
+    """The class of each row, from 0 to `n_classes - 1`. Some classes may not have been seen yet."""
+    n_classes: int
+    pool: Features
+    """A random sample of all items, without labels: for scaling, term weights and semi-supervised models."""
+    seed: int = 0
+    positive: int | None = None
+    """The class that the user is looking for, if there is one."""
+
+    def take(self, rows: Integers | Mask) -> "TrainingSet":
+        return replace(self, features=self.features.take(rows), y=self.y[rows])
+
+
 def digests(contents: Sequence[bytes]) -> Integers:
     return np.frombuffer(
         b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.uint64

@@ -1,6 +1,7 @@
 """A few dense coordinates for each item, in which distances are cheap and mean something."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +10,9 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
-from ..inputs.features import Features, Floats
-from ..inputs.matrices import (
-    TEXT_LENGTH,
-    Vectorizer,
-    dense,
-    used_columns,
-    with_length,
-)
+from ..inputs.features import Features, Floats, Integers
+from ..inputs.matrices import TEXT_LENGTH, Vectorizer, dense, used_columns, with_length
+from .matrix import estimated
 
 SAMPLE = 2_000  # rows of the pool
 DIMENSIONS = 64
@@ -69,7 +65,7 @@ class GraphCoordinates:
     def __init__(self, pool: Features) -> None:
         self.plain = Coordinates.of(pool)
         points = np.unique(self.plain.transform(pool.sample(SAMPLE)), axis=0)
-        self.search = None
+        self.search = self.eigenvectors = None
         if len(points) > 2 * EIGENVECTORS:
             self.search = NearestNeighbors(n_neighbors=NEIGHBORS).fit(points)
             graph = self.search.kneighbors_graph()
@@ -88,6 +84,25 @@ class GraphCoordinates:
         if self.search is None:
             return points
         return with_length(self.search.kneighbors_graph(points) @ self.eigenvectors, TEXT_LENGTH)
+
+
+class CoordinateModel:
+    """An estimator on coordinates. If one class was seen, the estimator's second class stands for all others."""
+
+    n_classes: int
+    seen: Integers
+    coordinates: Coordinates | GraphCoordinates
+    fitted: Any
+
+    def predict_proba(self, features: Features) -> Floats:
+        probabilities = np.zeros((len(features), self.n_classes))
+        if not len(features):
+            return probabilities
+        known = estimated(self.fitted, self.coordinates.transform(features).astype(float))
+        if len(self.seen) == 1:
+            probabilities[:] = known[:, 1:] / (self.n_classes - 1)
+        probabilities[:, self.seen] = known[:, : len(self.seen)]
+        return probabilities
 
 
 def _smooth_functions(graph: sparse.csr_matrix) -> Floats:

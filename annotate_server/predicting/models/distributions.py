@@ -5,14 +5,36 @@ A log-likelihood has a column per class, and is right up to a constant for each 
 parameters' smoothed estimates or, given a generator, one draw from their posterior.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
 from ..inputs.features import Features, Floats
 from ..inputs.matrices import Scaler, Vectorizer, used_columns
+from .matrix import from_decisions
 
 
-class _Numbers:
+class Likelihoods:
+    """The product of a prior over the classes and a distribution for each type of column."""
+
+    counts: Floats
+    smoothing: float
+    parts: list[Any]
+
+    def predict_proba(self, features: Features) -> Floats:
+        return from_decisions(self._joint(features))
+
+    def _joint(self, features: Features, rng: Generator | None = None) -> Floats:
+        prior = rng.gamma(self.counts + self.smoothing) if rng else self.counts + self.smoothing
+        unseen = (self.counts == 0) & self.counts.any()
+        joint = np.tile(np.where(unseen, -np.inf, np.log(prior)), (len(features), 1))
+        for part in self.parts:
+            joint += part.log_likelihood(features, rng)
+        return joint
+
+
+class NumberColumns:
     """The 0/1 columns, or the other number columns, with missing values as zeros beside a mask."""
 
     def __init__(self, scaler: Scaler, binary: bool) -> None:
@@ -20,7 +42,7 @@ class _Numbers:
         self.columns = np.flatnonzero(scaler.binary == binary)
 
     @classmethod
-    def of(cls, pool: Features, binary: bool) -> "_Numbers":
+    def of(cls, pool: Features, binary: bool) -> "NumberColumns":
         return pool.derived((cls, binary), lambda _: cls(Vectorizer.of(pool).numbers, binary))
 
     def values(self, features: Features) -> Floats:
@@ -61,7 +83,7 @@ class Gaussian:
     """Each variance is smoothed toward the pool's, so that a constant column rules no class out."""
 
     def __init__(self, features: Features, members: Floats, pool: Features, smoothing: float) -> None:
-        self.numbers = _Numbers.of(pool, binary=False)
+        self.numbers = NumberColumns.of(pool, binary=False)
         counts, sums = self.numbers.sums(features, members)
         self.means = sums / np.maximum(counts, 1)
         scatter = members @ self.numbers.squares(features) - sums * self.means
@@ -85,7 +107,7 @@ class Gaussian:
 
 class Bernoulli:
     def __init__(self, features: Features, members: Floats, pool: Features, smoothing: float) -> None:
-        self.numbers = _Numbers.of(pool, binary=True)
+        self.numbers = NumberColumns.of(pool, binary=True)
         counts, ones = self.numbers.sums(features, members)
         self.ones, self.zeros = ones + smoothing, counts - ones + smoothing
 

@@ -1,0 +1,110 @@
+"""The fitted members of a blend. Each gives a score per item and class."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from ..inputs.features import Floats, Integers
+from ..inputs.matrices import Matrix
+from .views import Views
+
+
+class Scorer(Protocol):
+    name: str
+
+    def scores(self, views: Views) -> Floats: ...
+
+
+class LinearScorer:
+    columns: dict[str, Integers | slice]
+    weights: dict[str, Floats]
+    intercept: Floats
+
+    def scores(self, views: Views) -> Floats:
+        parts = (
+            _product(views.matrices[name], used, self.weights[name]) for name, used in self.columns.items()
+        )
+        return sum(parts, self.intercept)
+
+
+class Landmarks:
+    """The labeled rows that carry a coefficient. Members on one view share them, and their distances."""
+
+    def __init__(self, view: str, rows: Floats) -> None:
+        self.view, self.rows = view, rows
+
+    def distances(self, views: Views) -> Floats:
+        if self not in views.shared:
+            views.shared[self] = squared_distances(views.matrices[self.view], self.rows)
+        return views.shared[self]
+
+
+class KernelScorer:
+    landmarks: Landmarks
+    sharpness: float
+    peaked: bool
+    coefficients: Floats
+    intercept: Floats
+
+    def scores(self, views: Views) -> Floats:
+        return self._kernel(self.landmarks.distances(views)) @ self.coefficients + self.intercept
+
+    def _kernel(self, distances: Floats) -> Floats:
+        exponents = -self.sharpness * (np.sqrt(distances) if self.peaked else distances)
+        # The floor keeps out subnormal numbers, which are slow.
+        return np.exp(exponents.clip(min=-30, out=exponents), out=exponents)
+
+
+class FocusedScorer:
+    view: str
+    columns: Integers
+    stretch: Floats
+    ridge: KernelScorer
+
+    def scores(self, views: Views) -> Floats:
+        return self.ridge.scores(self._focused(views.matrices[self.view]))
+
+    def _focused(self, x: Floats) -> Views:
+        return Views({self.view: x.take(self.columns, axis=1) * self.stretch})
+
+
+class ForestScorer:
+    trees: Any
+    classes: Integers
+    width: int
+
+    def scores(self, views: Views) -> Floats:
+        votes = sum(tree.predict(views.matrices["columns"]) for tree in self.trees)
+        return self._scores(np.reshape(votes, (len(views), -1)) / len(self.trees))
+
+    def _scores(self, votes: Floats) -> Floats:
+        scores = np.zeros((len(votes), self.width))
+        scores[:, self.classes] = np.hstack([1 - votes, votes]) if len(self.classes) == 2 else votes
+        return scores - 1 / self.width
+
+
+class BoostedScorer:
+    boosting: Any
+    width: int
+
+    def scores(self, views: Views) -> Floats:
+        scores, classes = np.zeros((len(views), self.width)), self.boosting.classes_
+        scores[:, classes] = self.boosting.predict_proba(views.matrices["columns"])[:, : len(classes)]
+        return scores - 1 / self.width
+
+
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    distances = rows @ (-2 * others).T
+    distances += row_norms(rows, squared=True)[:, None]
+    distances += row_norms(others, squared=True)
+    return distances.clip(min=0, out=distances)
+
+
+def _product(matrix: Matrix, columns: Integers | slice, weights: Floats) -> Floats:
+    if isinstance(columns, slice) or weights.shape[1] > 4:
+        return matrix[:, columns] @ weights
+    # With few classes, spreading the weights out is quicker than cutting the matrix down.
+    spread = np.zeros((matrix.shape[1], weights.shape[1]), np.float32)
+    spread[columns] = weights
+    return matrix @ spread

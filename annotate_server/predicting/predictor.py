@@ -1,0 +1,44 @@
+"""What the predictor of every task offers."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from .inputs.features import Features, Floats
+
+
+class Prediction(NamedTuple):
+    label: Any
+    """A class's name, or a list of names in a multi-label project."""
+    probabilities: dict[str, float]
+
+
+class Probabilistic(Protocol):
+    def predict_proba(self, features: Features) -> Floats:
+        """One row per item and one column for each class, seen in training or not."""
+
+
+class Predictor(Protocol):
+    """A fitted model, with the rule that turns its probabilities into labels."""
+
+    @property
+    def widths(self) -> dict[str, int]:
+        """Of the features that it was fitted on. Others are cut or padded to these."""
+
+    def predict(self, features: Features) -> tuple[Any, Floats]:
+        """Each item's label in the task's own form, and the probabilities of all classes."""
+
+    def confidences(self, predicted: Any, probabilities: Floats) -> Floats:
+        """The probability that each of the labels from `predict` is right."""
+
+    def named(self, names: Sequence[str], predicted: Any, probabilities: Floats) -> list[Prediction]:
+        """The result of `predict` by class name. Classes that were merged after training have the same name."""
+
+
+def by_name(
+    names: Sequence[str], row: list[float], merge: Callable[[float, float], float]
+) -> dict[str, float]:
+    """One item's probabilities. `merge` combines those of classes with the same name."""
+    found: dict[str, float] = {}
+    for name, probability in zip(names, row, strict=True):
+        found[name] = merge(found.get(name, 0.0), probability)
+    return found
