@@ -56,7 +56,7 @@ def run(features: Features, labels: Integers, setup: cycle.Setup, shift: bool) -
     late = shift & (rng.random(len(inside)) < np.where(labels[inside] < setup.n_classes // 2, 0.8, 0.2))
     inside = inside[np.argsort(late, kind="stable")]
     pool, y, test = features.take(inside), labels[inside], features.take(outside)
-    keys = audit.keys(map(str, inside), setup.seed)
+    keys = audit.draw_orders(map(str, inside), setup.seed)
     drawn_from, done = np.zeros(len(y), int), np.zeros(len(y), bool)
     samples = {size: pool.take(np.sort(rng.permutation(size)[:POOL_SAMPLE])) for size in {sum(~late), len(y)}}
     learned = cycle.learn(setup, _evidence(setup, pool, y, keys, drawn_from, done, samples[sum(~late)]))

@@ -19,7 +19,7 @@ from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.training import fitting
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.names import NO_CLASS
+from annotate_server.tasks.multi_label.cells import NO_CLASS, ClassLists
 from tests.running import Client, Server, wait_for
 
 BATCH, SHOWN = 50, (100, 250, 500, 750)
@@ -101,7 +101,7 @@ def main() -> None:
     for name, default in ("pool", 3000), ("test", 2000), ("labels", 1000):
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
-    with open_table(given.file, ReadOptions(multi_label=True)) as table:
+    with open_table(given.file, ReadOptions(labels=ClassLists())) as table:
         records = list(islice(table.records(), given.pool + given.test))
     with TemporaryDirectory() as folder:
         server = Server(Path(folder), encoder="default")

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
-from annotate_server.learning.cycle import Evidence, Learned, Setup, learn
+from annotate_server.learning.cycle import Evidence, Learned, Setup
 from annotate_server.learning.estimates.intervals import Json
+from annotate_server.learning.multi_label.cycle import learn
 from annotate_server.predicting.inputs.features import Features, Floats, Mask
 
 POOL, UNSEEN, COLUMNS, TRAITS = 1_000, 5_000, 20, 6
@@ -32,13 +33,13 @@ def generated(rng: np.random.Generator, classes: int, rarest: float) -> tuple[Fe
 
 def labeled(pool: Features, y: Mask, labels: int, seed: int) -> Learned:
     """A fifth of the labels are the audit sample. Of the rest, half are picked by the strategy."""
-    setup, audited = Setup(y.shape[1], batch_size=labels // 5, seed=seed, multi_label=True), labels // 5
+    setup, audited = Setup(y.shape[1], batch_size=labels // 5, seed=seed), labels // 5
     rows = np.arange(3 * audited)
 
     def evidence() -> Evidence:
         return Evidence(pool.take(rows), y[rows], rows < audited, 1.0 * (rows < audited), pool)
 
-    picker, rest = learn(setup, evidence(), assess=False).picker, pool.take(slice(len(rows), None))
+    picker, rest = learn(setup, evidence()).picker, pool.take(slice(len(rows), None))
     rows = np.append(rows, len(rows) + picker.order(rest, picker.score(rest), 2 * audited))
     return learn(setup, evidence())
 

@@ -112,7 +112,7 @@ def test_audit_items_and_as_many_others_get_no_suggestion(admin):
     label_batches(admin, project, truth, 1, size=20)
     admin.ok("PATCH", project, suggestions=True)
     batch = admin.ok("POST", f"{project}/batches", size=50)["items"]
-    reserved = audit.keys([item["id"] for item in batch], 0) < 0.2
+    reserved = audit.draw_orders([item["id"] for item in batch], 0) < 0.2
     assert [item["suggestion"] for item, held in zip(batch, reserved, strict=True) if held] == [None] * 10
     assert sum(item["suggestion"] is None for item in batch) == 20
     predicted = {row["id"]: row["prediction"] for row in admin.export(project)}

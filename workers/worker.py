@@ -58,7 +58,7 @@ class Worker(rq.Worker):
     def run_maintenance_tasks(self) -> None:
         """Runs between jobs and in every idle second. RQ's scheduler would not survive a restart of Redis."""
         try:
-            if jobs.take_turn(self._services.redis, "reconcile", _RECONCILE_SECONDS):
+            if jobs.claim(self._services.redis, "reconcile", _RECONCILE_SECONDS):
                 dispatch.reconcile(self._services)
                 sync.reconcile(self._services)
         except (Unavailable, OSError) as error:

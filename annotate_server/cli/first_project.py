@@ -6,15 +6,16 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.files.readers.archives import open_upload
 from annotate_server.files.readers.formats import SUFFIXES
 from annotate_server.files.reading import open_table
 from annotate_server.labeling.items import uploads
-from annotate_server.labeling.items.file_mapping import class_key
+from annotate_server.labeling.items.file_mapping import class_identity
 from annotate_server.labeling.projects import catalog, status
 from annotate_server.labeling.services import Services
-from annotate_server.learning.names import NO_CLASS, fold, several
+from annotate_server.learning.names import fold
 from annotate_server.store.sql.projects import Project
 
 _CELLS_CHECKED = 500_000  # before the server starts; a worker checks the rest
@@ -27,22 +28,25 @@ class FirstProject:
     classes: list[str] | None
     options: dict[str, Any]
     guidelines: str = ""
-    multi_label: bool = False
+    task: str | None = None
+
+    @property
+    def _task(self) -> type[tasks.Task]:
+        return tasks.requested({"task": self.task})
 
     def open(self, services: Services) -> Project:
         """Make the project and start its import, unless an earlier run has. A file that starts badly makes nothing."""
         name = self.name or _named_after(self.file)
         project = catalog.named(services, name)
-        if project and self.multi_label and not project.multi_label:
+        if project and self.task not in (None, project.task):
+            wanted = self._task.name.replace("_", "-")
             raise Conflict(
-                f'The project "{name}" exists, and is not multi-label. Make another with --project NAME.'
+                f'The project "{name}" exists, and is not {wanted}. Make another with --project NAME.'
             )
         if project:
             self._check_classes(services, project)
         else:
-            project = catalog.create(
-                services, name, self._classes(), guidelines=self.guidelines, multi_label=self.multi_label
-            )
+            project = catalog.create(services, name, self._classes(), self._task, guidelines=self.guidelines)
         self._import(services, project)
         return project
 
@@ -76,8 +80,8 @@ class FirstProject:
             labels = self._labels(None)
         if self.classes is None and len(labels) < 2:
             raise InvalidInput(f"Name the classes of {self.file.name}, as in --classes yes,no.")
-        listed = set(map(class_key, self.classes or labels))
-        unknown = [label for label in labels if class_key(label) not in listed]
+        listed = set(map(class_identity, self.classes or labels))
+        unknown = [label for label in labels if class_identity(label) not in listed]
         if unknown and not self.options.get("add_classes"):
             raise InvalidInput(
                 f'{self.file.name} has the label "{unknown[0]}", which is not in --classes. '
@@ -86,11 +90,10 @@ class FirstProject:
         return self.classes or labels
 
     def _labels(self, cells: int | None) -> list[str]:
-        options = uploads.read_options(self.options | {"multi_label": self.multi_label})
+        options = uploads.read_options(self.options, self._task)
         with open_table(self.file, options, first_cells=cells) as table:
-            whole = self.classes or ()
-            labels = [each for each in table.labels if not (self.multi_label and each == NO_CLASS)]
-            names = [name for each in labels for name in ([each] if each in whole else several(each))]
+            is_class = (self.classes or []).count
+            names = [name for each in table.labels for name in options.labels.names_in(each, is_class)]
             return sorted({fold(name): name for name in reversed(names)}.values())
 
     def _check_classes(self, services: Services, project: Project) -> None:

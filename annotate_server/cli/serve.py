@@ -14,14 +14,20 @@ from annotate_server.settings import Settings
 @click.argument("file", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--classes", help="The classes, with commas between them.  [default: the labels in FILE]")
 @click.option("--project", help="The project's name.  [default: the name of FILE]")
-@click.option("--multi-label", is_flag=True, help="An item may have several classes, or none.")
+@click.option(
+    "--multi-label",
+    "task",
+    flag_value="multi_label",
+    default=None,
+    help="An item may have several classes, or none.",
+)
 @options.serving
 @import_options
 def serve(
     file: Path | None,
     classes: str | None,
     project: str | None,
-    multi_label: bool,
+    task: str | None,
     reading: dict[str, Any],
     **flags: Any,
 ) -> None:
@@ -29,7 +35,7 @@ def serve(
 
     With FILE, also make a project of its rows. The same command again resumes that project.
     """
-    if file is None and (reading or multi_label or classes is not None or project is not None):
+    if file is None and (reading or task or classes is not None or project is not None):
         raise click.UsageError(
             "--classes, --project, --multi-label and the flags for reading a file need a FILE."
         )
@@ -39,5 +45,5 @@ def serve(
     names = None if classes is None else [name for name in classes.split(",") if name.strip()]
     run(
         Settings.load(**flags),
-        FirstProject(file, project, names, reading, multi_label=multi_label) if file else None,
+        FirstProject(file, project, names, reading, task=task) if file else None,
     )

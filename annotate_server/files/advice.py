@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from annotate_server.files.labels import as_text
 from annotate_server.files.reading import Record
-from annotate_server.files.source import as_text, listed
+from annotate_server.files.source import listed
 from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs.columns import Value, as_number, infer_kind
 

@@ -1,19 +1,15 @@
 """Items as Label Studio's tasks, for a link and for the export `label-studio`."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files.source import as_text
+from annotate_server.files.labels import LabelFormat, as_text
 from annotate_server.predicting.inputs.columns import Column, Row
-
-if TYPE_CHECKING:
-    from annotate_server.files.writers.writing import Export
 
 Json = dict[str, Any]
 ID = "annotate_id"
@@ -32,10 +28,9 @@ class Control:
     values: Mapping[str, str] = field(default_factory=dict)
     """What stands for each class, by its name."""
 
-    def result(self, label: str | list[str]) -> list[Json]:
-        if not label:
+    def result(self, classes: Sequence[str]) -> list[Json]:
+        if not classes:
             return []  # what Label Studio stores when nothing is ticked
-        classes = label if isinstance(label, list) else [label] if label in self.values else label.split("|")
         value = {"choices": [self.values.get(name, name) for name in classes]}
         return [{"from_name": self.name, "to_name": self.to_name, "type": "choices", "value": value}]
 
@@ -62,7 +57,7 @@ class TaskLayout:
         images = {key: row.get(name) or "" for name, key in self.images.items()}
         return {ID: item_id, **images, **texts, **({TABLE: table} if self.others else {})}
 
-    def config(self, classes: Sequence[str], multi_label: bool = False) -> str:
+    def config(self, classes: Sequence[str], labels: LabelFormat) -> str:
         view, control = Element("View"), Control()
         shown = [("Image", key) for key in self.images.values()]
         shown += [("Text", name) for name in self.texts] + [("Table", TABLE)] * bool(self.others)
@@ -72,29 +67,10 @@ class TaskLayout:
             if tag == "Text" and len(shown) > 1:
                 SubElement(view, "Header", value=key)
             SubElement(view, tag, name=f"{control.to_name}{number or ''}", value=f"${key}")
-        kind = {"choice": "multiple"} if multi_label else {"required": "true"}
+        kind = dict([labels.choices_attribute])
         choices = SubElement(view, "Choices", {"name": control.name, "toName": control.to_name, **kind})
         for name in classes:
             # A dollar sign would be read as the start of a key. The full-width one matches the same class.
             SubElement(choices, "Choice", value=name.replace("$", "＄"))
         ElementTree.indent(view)
         return ElementTree.tostring(view, encoding="unicode")
-
-
-def task_lines(export: "Export") -> Iterator[str]:
-    """A list of tasks for Label Studio's Import button. Items without a label carry the model's prediction."""
-    layout = TaskLayout(export.columns)
-    yield "["
-    for number, item in enumerate(export.items):
-        task: Json = {"data": layout.data(item.id, item.data), "annotations": [], "predictions": []}
-        if item.label is not None:
-            # Label Studio takes an imported annotation for ground truth unless it is told otherwise.
-            result = export.control.result(item.label)
-            task["annotations"].append({"result": result, "ground_truth": False})
-        elif item.prediction is not None:
-            result = export.control.result(item.prediction)
-            task["predictions"].append(
-                {"result": result, "score": item.confidence, "model_version": "annotate"}
-            )
-        yield f"{',' * bool(number)}\n{json.dumps(task, ensure_ascii=False)}"
-    yield "\n]\n"

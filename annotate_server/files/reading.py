@@ -14,16 +14,16 @@ import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
+from annotate_server.files.labels import as_text
 from annotate_server.files.readers.archives import opening, read_member
 from annotate_server.files.readers.formats import open_source
-from annotate_server.files.source import ReadOptions, ReadReport, Source, as_text, listed
-from annotate_server.files.table import class_lists
+from annotate_server.files.source import ReadOptions, ReadReport, Source, listed
 from annotate_server.files.table.formulas import unguarded
 from annotate_server.files.table.layout import find_layout, total_row, usual_spellings
 from annotate_server.files.table.numbers import Spellings, choose_decimals, plain_number
 from annotate_server.files.table.row_ids import RowIds
 from annotate_server.files.table.spool import Spool
-from annotate_server.learning.names import fold, several
+from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs.columns import KINDS, Kind, Value
 
 __all__ = ["ReadOptions", "ReadReport", "Record", "Table", "open_table"]
@@ -75,7 +75,7 @@ class Table:
         self.report = report
         self.complete = spool.complete
         self._spool = spool
-        self._label_in = class_lists.from_cell if options.multi_label else as_text
+        self._format, self._label_in = options.labels, options.labels.from_cell
         self._layout = find_layout(spool.names, source.exported, options, report)
         self._left_out: set[int] = set()
         if total := total_row(spool):
@@ -101,8 +101,7 @@ class Table:
         self.labels: Counter[str] = Counter()
         for label, count in labels.items():
             self.labels[self._classes[label]] += count
-        if options.multi_label:
-            class_lists.note_empty_lists(self.labels, report)
+        report.notes += self._format.notes(self.labels)
         self.size = spool.size - len(self._left_out)
         rows = (self._row(cells) for _, cells in self._lines()) if self._layout.id is None else ()
         self._row_ids = RowIds(rows, self.columns)
@@ -178,14 +177,13 @@ class Table:
             if self._layout.label is not None:
                 labels.update(filter(None, map(self._label_in, columns[self._layout.label])))
                 message = "The label column has more than {} different values. Set the option label_column."
-                most = limits.LABEL_VALUES if self._label_in is as_text else limits.LABEL_SETS
-                limits.check_count(len(labels), most, message)
+                limits.check_count(len(labels), self._format.most_values, message)
             if self._layout.id is not None:
                 hashes.extend(
                     hash(self._checked_id(number, cells[self._layout.id])) for number, cells in chunk
                 )
         message = "A label has more than {} characters. Set the option label_column."
-        lengths = (len(name) for label in labels for name in several(label))
+        lengths = (len(name) for label in labels for name in self._format.names_in(label, lambda _: False))
         limits.check_count(max(lengths, default=0), limits.NAME_CHARACTERS, message)
         ordered = np.sort(hashes)
         return spellings, labels, set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotate_server.errors import InvalidInput
+from annotate_server.files.labels import LabelFormat
 from annotate_server.files.readers.archives import Member
 from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs.columns import Value
@@ -31,7 +32,7 @@ class ReadOptions:
     label_column: str | None = None  # "": the file has none
     skip_columns: Sequence[str] = ()
     skip_rows: Sequence[int] = ()
-    multi_label: bool = False  # follows from the project
+    labels: LabelFormat = field(default_factory=LabelFormat)  # that of the project's task
 
     def __post_init__(self) -> None:
         for name, value, choices in ("format", self.format, FORMATS), ("decimal", self.decimal, DECIMALS):
@@ -100,13 +101,6 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
         copy += 1
         candidate = f"{name} ({copy})"
     return candidate
-
-
-def as_text(value: Any) -> str:
-    """An id, label or name as text. A whole number has no point, however the format stored it."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value).strip()
 
 
 def listed(values: Iterable[Any], most: int = 12) -> str:

@@ -1,7 +1,6 @@
 """What Label Studio asks of us: webhooks, and the ML backend's calls. Their bodies hold secrets, and none is kept."""
 
 import hmac
-import math
 import time
 from collections.abc import Sequence
 from hashlib import sha256
@@ -13,10 +12,11 @@ from annotate_server.label_studio.payloads import Content
 from annotate_server.labeling.outputs import exports, predictions
 from annotate_server.labeling.services import Services
 from annotate_server.learning import audit
-from annotate_server.store.sql import classes, items, links, projects, studio_tasks
+from annotate_server.store.sql import items, links, projects, studio_tasks
 from annotate_server.store.sql.database import chunks
 from annotate_server.store.sql.links import Link
 from annotate_server.store.sql.projects import Project
+from annotate_server.tasks import of as task_of
 
 SECRET_HEADER = "X-Annotate-Secret"
 ACTIONS = (
@@ -34,9 +34,9 @@ def digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def authenticate(services: Services, key: str, secret: str) -> Link:
+def authenticate(services: Services, slug: str, secret: str) -> Link:
     with services.database.read() as connection:
-        link = links.find(connection, key=key)
+        link = links.find(connection, slug=slug)
     if link is None or not hmac.compare_digest(digest(secret), link.secret_digest):
         raise NotSignedIn("No link has this address and secret. Connect Label Studio again.")
     return link
@@ -59,14 +59,15 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
     config = Config(**link.config)
     contents = [Content(task, config) for task in tasks]
     with services.database.read() as connection:
-        project, known = projects.get(connection, link.project_id), classes.of(connection, link.project_id)
+        project = projects.get(connection, link.project_id)
+        ours = task_of(connection, project)
         stored = studio_tasks.with_ids(connection, project.id, [task["id"] for task in tasks])
         placed = items.at(
             connection, project.id, [t.position for t in stored.values() if t.position is not None]
         )
-    control, rows = exports.control_of(link, known), {}
-    keys = audit.keys([content.id for content in contents], project.settings.seed)
-    for index, (task, content, key) in enumerate(zip(tasks, contents, keys, strict=True)):
+    control, rows = exports.control_of(link, ours.classes), {}
+    orders = audit.draw_orders([content.id for content in contents], project.settings.seed)
+    for index, (task, content, order) in enumerate(zip(tasks, contents, orders, strict=True)):
         seen = stored.get(task["id"])
         item = (
             placed[seen.position]
@@ -76,19 +77,20 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
         if (
             project.learning.served_version
             and content.fits
-            and (item.key if item else key) >= project.settings.reserve
+            and (item.draw_order if item else order) >= project.settings.reserve
         ):
             rows[index] = item.data if item else content.row
     results: list[Json] = [{"model_version": _version(project), "result": [], "score": 0.0} for _ in tasks]
     for part in chunks(list(rows), 1000):
         guesses = predictions.predict(services, project, [rows[index] for index in part])
         for index, (label, probabilities) in zip(part, guesses, strict=True):
-            if isinstance(label, list):
-                offered = [name for name in label if control.values.get(name) in config.classes]
-                score = math.prod(each if name in label else 1 - each for name, each in probabilities.items())
-                results[index] |= {"result": control.result(offered), "score": score}
-            elif control.values.get(label) in config.classes:
-                results[index] |= {"result": control.result(label), "score": probabilities[label]}
+            names = ours.files.names_in(label, ours.classes.lookup)
+            offered = [name for name in names if control.values.get(name) in config.classes]
+            if offered or not names:
+                results[index] |= {
+                    "result": control.result(offered),
+                    "score": ours.confidence(label, probabilities),
+                }
     return results
 
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from html import escape
 
+from annotate_server import tasks
 from annotate_server.errors import AnnotateError, Conflict, InvalidInput
 from annotate_server.files.source import listed
 from annotate_server.label_studio import callbacks, config, image_links, registration, sending, sync
@@ -59,7 +60,7 @@ def connect(services: Services, request: Request) -> Project:
         secret = secrets.token_urlsafe(32)
         link = Link(
             project_id=project.id,
-            key=secrets.token_hex(8),
+            slug=secrets.token_hex(8),
             url=url,
             token=request.token,
             secret_digest=callbacks.digest(secret),
@@ -95,7 +96,7 @@ def _make_theirs(services: Services, project: Project | None, client: Client, ad
         _require_unlinked(project, links.find(connection, project_id=project.id))
         names = [each.name for each in classes.of(connection, project.id).live]
         layout = sending.layout_of(connection, project)
-    xml = layout.config(names, project.multi_label)
+    xml = layout.config(names, tasks.TASKS[project.task].files)
     if layout.images:
         image_links.base_address(services, address)
     title = project.name[:50] if len(project.name) >= 3 else f"Project {project.name}"
@@ -112,7 +113,9 @@ def _make_ours(services: Services, request: Request, settings: Json, found: Conf
         )
     # Where Label Studio chooses the order there is no draw, and a reserve would only go without suggestions.
     options = {"random_share": 0.0} if request.mode == "suggest" else {}
-    return catalog.create(services, name, list(found.classes.values()), multi_label=found.multiple, **options)
+    return catalog.create(
+        services, name, list(found.classes.values()), tasks.for_choices(found.multiple), **options
+    )
 
 
 def _renew_token(services: Services, request: Request, url: str, settings: Json) -> Project | None:

@@ -2,9 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 
+from annotate_server import tasks
 from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
 from annotate_server.label_studio import payloads, picks
@@ -23,6 +25,7 @@ from annotate_server.store.sql.items import Item
 from annotate_server.store.sql.links import Link
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.studio_tasks import Opinion, Task
+from annotate_server.store.sql.tables import LabelValue
 
 SOURCE = "label_studio"
 USER_PREFIX = "label-studio:"
@@ -45,7 +48,7 @@ def apply(
     positions = _positions(services, project, {id_: each for id_, each in new.items() if each.fits})
     changed = []
     for task in found:
-        id_, votes = task["id"], payloads.opinions(task, config, known)
+        id_, votes = task["id"], payloads.opinions(task, config, known, tasks.TASKS[project.task].files)
         stored = (
             Task(id_, link.origin, new[id_].digest, positions.get(id_), {}) if id_ in new else before[id_]
         )
@@ -121,15 +124,15 @@ def _store(
     studio_tasks.put(connection, project.id, changed)
     after = studio_tasks.at(connection, project.id, positions)
     placed = stored_items.at(connection, project.id, positions)
-    old, new = _votes(before), _votes(after)
+    old, new, value_of = _votes(before), _votes(after), tasks.of(connection, project).imported
     answered = {at: placed[at] for at in new if new[at] and not old[at]}
     leases = picks.explain(connection, project, link, answered, after)
     # One call takes one person's labels. An item's go in the order in which they were made, which breaks ties.
-    turns: dict[tuple[int, str], list[Submission]] = defaultdict(list)
+    steps: dict[tuple[int, str], list[Submission]] = defaultdict(list)
     for at, item in placed.items():
-        for turn, (person, submission) in enumerate(_differences(item, old[at], new[at])):
-            turns[turn, person].append(submission)
-    for (_, person), submissions in sorted(turns.items()):
+        for step, (person, submission) in enumerate(_differences(item, old[at], new[at], value_of)):
+            steps[step, person].append(submission)
+    for (_, person), submissions in sorted(steps.items()):
         name = USER_PREFIX + person
         user = users.named(connection, name) or users.add(connection, name, "source")
         submitting.record(
@@ -149,22 +152,17 @@ def _votes(tasks: Sequence[Task]) -> dict[int, dict[str, Opinion]]:
 
 
 def _differences(
-    item: Item, old: Mapping[str, Opinion], new: Mapping[str, Opinion]
+    item: Item, old: Mapping[str, Opinion], new: Mapping[str, Opinion], value_of: Callable[..., LabelValue]
 ) -> Iterable[tuple[str, Submission]]:
     for person in sorted(old.keys() - new.keys()):
         yield person, Submission(item.id, "undo", comment=_WITHDRAWN)
     for person, vote in sorted(new.items(), key=lambda entry: entry[1].at):
         if person not in old or (old[person].classes, old[person].comment) != (vote.classes, vote.comment):
-            first, *more = vote.classes or [""]
-            said = Submission(
-                item.id,
-                "label" if first else "skip",
-                first or None,
-                seconds=vote.seconds,
-                comment=vote.comment,
-                more_labels=more,
+            said = Submission(item.id, "skip", seconds=vote.seconds, comment=vote.comment)
+            yield (
+                person,
+                replace(said, action="label", value=value_of(*vote.classes)) if vote.classes else said,
             )
-            yield person, said
 
 
 def _withdraw_with_tasks(
@@ -173,6 +171,6 @@ def _withdraw_with_tasks(
     """An item leaves the pool with its last task, unless it was labeled here, and comes back with a new one."""
     had, has = ({task.position for task in each if task.position is not None} for each in (before, after))
     given = answers.at(connection, project.id, list(had - has))
-    lost = [at for at in had - has if at not in given or given[at].class_ids is None]
+    lost = [at for at in had - has if at not in given or given[at].value is None]
     for positions, withdrawn in (lost, True), (list(has - had), False):
         withdrawing.record(connection, projects.get(connection, project.id), positions, withdrawn)

@@ -8,12 +8,12 @@ from typing import Any
 
 from annotate_server.files import limits
 from annotate_server.files.label_studio import ID, TABLE
+from annotate_server.files.labels import LabelFormat
 from annotate_server.files.readers.label_studio_tasks import choices_in
 from annotate_server.files.table.comparing import comparable
 from annotate_server.label_studio import image_links
 from annotate_server.label_studio.client import Json
 from annotate_server.label_studio.config import Config
-from annotate_server.learning.names import NO_CLASS
 from annotate_server.predicting.inputs.columns import Row, Value
 from annotate_server.predicting.inputs.image_cells import is_inline
 from annotate_server.store.sql.classes import Classes
@@ -70,7 +70,7 @@ class Content:
         )
 
 
-def opinions(task: Json, config: Config, known: Classes) -> dict[str, Opinion]:
+def opinions(task: Json, config: Config, known: Classes, labels: LabelFormat) -> dict[str, Opinion]:
     """Each annotator's newest label, or else their skip. What names no class becomes a skip that says so."""
     found = {}
     for annotation in sorted(task["annotations"], key=lambda each: (not each["was_cancelled"], _time(each))):
@@ -84,8 +84,8 @@ def opinions(task: Json, config: Config, known: Classes) -> dict[str, Opinion]:
         if not all(map(known.lookup, names)):
             chosen = json.dumps(values)[: limits.NAME_CHARACTERS]
             names, comment = [], f"Submitted in Label Studio with {chosen}, which is not among the choices."
-        elif known.multi_label and comment:
-            names, comment = [NO_CLASS], None
+        elif comment and (no_class := labels.to_cell([])):
+            names, comment = [no_class], None
         seconds = annotation.get("lead_time")
         found[_annotator(annotation)] = Opinion(_time(annotation), sorted(set(names)), comment, seconds)
     return found

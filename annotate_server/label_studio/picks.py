@@ -87,7 +87,7 @@ def explain(
     return {
         at: Lease(OTHER_TOOL, task.pick, locked.counts.items, task.model_version)
         for at, task in offered.items()
-        if task.pick != "random" or answered[at].key <= reach
+        if task.pick != "random" or answered[at].draw_order <= reach
     }
 
 
@@ -95,7 +95,7 @@ def _reach(
     connection: Connection, project: Project, answered: Mapping[int, Item], drawn: Sequence[int]
 ) -> float:
     """The highest key among the random picks below which next to nothing is left unanswered."""
-    for key in sorted((answered[at].key for at in drawn), reverse=True):
+    for key in sorted((answered[at].draw_order for at in drawn), reverse=True):
         done = studio_tasks.answered_under(connection, project.id, key)
         limit = len(answered) + (done + len(answered)) // ANSWERS_PER_GAP + 1
         waiting = studio_tasks.waiting(connection, project.id, (0.0, key), limit)

@@ -64,7 +64,7 @@ def restore(client: Client, link: Link, settings: Json) -> None:
 
 
 def _base(link: Link) -> str:
-    return f"{link.address}/api/v1/label-studio/callbacks/{link.key}"
+    return f"{link.address}/api/v1/label-studio/callbacks/{link.slug}"
 
 
 @contextmanager

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from annotate_server import tasks
 from annotate_server.label_studio import sending, steering
 from annotate_server.label_studio.client import Json
-from annotate_server.labeling.quality.assessments import counted
 from annotate_server.labeling.services import Services
 from annotate_server.store.sql import links, projects, studio_tasks
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.links import Link
 from annotate_server.store.sql.projects import Project
+from annotate_server.wording import counted
 
 
 def of(services: Services, project: Project) -> Json:
@@ -69,8 +70,7 @@ def _notes(
     connection: Connection, project: Project, link: Link, totals: studio_tasks.Totals
 ) -> Iterator[tuple[str, str]]:
     state, steers = link.state, link.mode == "steer"
-    if link.config["multiple"] and not project.multi_label:
-        text = "Every chosen class is stored and exported. The model and its estimates use only answers of one class."
+    if link.config["multiple"] and (text := tasks.TASKS[project.task].files.several_in_studio):
         yield "multiple_choice", text
     if totals.unusable:
         text = f"For lack of a known choice, {counted(totals.unusable, 'annotation')} went in as skips."

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from annotate_server import tasks
 from annotate_server.label_studio import picks, scores, sending
 from annotate_server.label_studio.client import Client, Json
 from annotate_server.labeling.annotating import suggestions
@@ -10,7 +11,7 @@ from annotate_server.labeling.outputs import exports
 from annotate_server.labeling.services import Services
 from annotate_server.queue import holds
 from annotate_server.queue.leases import Lease
-from annotate_server.store.sql import classes, items, projects, studio_tasks, work
+from annotate_server.store.sql import items, projects, studio_tasks, work
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.links import Link
 from annotate_server.store.sql.projects import Project
@@ -70,15 +71,17 @@ def _suggested(
     """The reserve gets no suggestions. As many others go without, so that their absence tells nothing."""
     with services.database.read() as connection:
         shown = list(items.at(connection, project.id, positions).values())
-        control = exports.control_of(link, classes.of(connection, project.id))
+        task = tasks.of(connection, project)
+    control = exports.control_of(link, task.classes)
     decoys = project.settings.random_share / max(1 - project.settings.random_share, 1e-9)
     bound = project.settings.reserve + (1 - project.settings.reserve) * decoys
     leases = {
-        item.position: Lease(holds.OTHER_TOOL, "active", None, suggest=item.key >= bound) for item in shown
+        item.position: Lease(holds.OTHER_TOOL, "active", None, suggest=item.draw_order >= bound)
+        for item in shown
     }
     results = {}
     for at, guess in suggestions.for_items(services, project, shown, leases).items():
-        names = [guess.label] if isinstance(guess.label, str) else guess.label or []
+        names = task.files.names_in(guess.label or [], task.classes.lookup)
         results[at] = control.result(
             [name for name in names if control.values.get(name) in link.config["classes"]]
         )

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 
 from filelock import BaseFileLock, Timeout
 
+from annotate_server import tasks
 from annotate_server.errors import AnnotateError, Conflict, NotFound, Unavailable
 from annotate_server.label_studio import config, reading, sending, steering
 from annotate_server.label_studio.client import Client, Json
@@ -16,7 +17,6 @@ from annotate_server.labeling.projects import classes
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.queue import jobs
-from annotate_server.store.sql import classes as stored_classes
 from annotate_server.store.sql import links, projects
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.links import Link
@@ -35,7 +35,7 @@ def reconcile(services: Services) -> None:
         linked = [(projects.get(connection, link.project_id), link) for link in links.every(connection)]
         due = [project for project, link in linked if _is_due(connection, project, link)]
     jobs.request(
-        services.redis, (jobs.Job("sync", each.id) for each in due if not _is_running(services, each))
+        services.redis, (jobs.Job("sync", "sync", each.id) for each in due if not _is_running(services, each))
     )
 
 
@@ -81,17 +81,13 @@ def run(services: Services, project_id: int) -> None:
 
 
 def check_choice(project: Project, found: Config) -> None:
-    """A single choice would be learned as saying that no other class applies."""
-    if project.multi_label and not found.multiple:
-        raise Conflict(
-            f'"{project.name}" is a multi-label project, and "{found.control}" in Label Studio takes one choice. '
-            'Give its <Choices> tag choice="multiple".'
-        )
+    if reason := tasks.TASKS[project.task].files.against_choices(found.multiple, found.control):
+        raise Conflict(f'"{project.name}" {reason}')
 
 
 def add_classes(services: Services, project: Project, found: Config) -> None:
     with services.database.read() as connection:
-        known = stored_classes.of(connection, project.id)
+        known = tasks.of(connection, project).classes
     for name in found.classes.values():
         if not known.lookup(name):
             classes.add(services, project, name)

@@ -1,4 +1,4 @@
-"""One turn of the loop, for the server and the simulator alike: from labels to a model and a ranking."""
+"""One round of the loop, for the server and the simulator alike: from labels to a model and a ranking."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,13 +11,12 @@ from annotate_server.learning.estimates import measures, report, thresholds
 from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.fitted import Picker, Predictor
-from annotate_server.learning.multi_label import turn as multi_label
 from annotate_server.learning.protocols import POOL_PREDICTED, Situation, TrainingSet
 from annotate_server.predicting.inputs.features import Features, Floats, Integers, Mask
 
 POOL_SAMPLE = 5_000
 CANDIDATES = 6_000
-"""A retrain ranks at most so many items at once. In a larger pool their scores nominate fewer."""
+"""The most items that a strategy orders at once."""
 
 
 @dataclass(frozen=True)
@@ -35,20 +34,11 @@ class Setup:
     positive: int | None = None
     measure: str | None = None
     """The measure that the threshold is tuned for."""
-    multi_label: bool = False
-    """An item may have several classes or none. Labels and predictions are then masks of items by classes."""
 
     @property
     def reserve(self) -> float:
         """The share of the pool to hold back for the audit sample."""
         return audit.reserve_share(self.random_share) if registry.holds_reserve(self.strategy) else 0.0
-
-    def check(self) -> None:
-        """Raise `InvalidInput`, with the reason, if the model and the strategy can't work together."""
-        if self.multi_label:
-            multi_label.check(self)
-        else:
-            registry.check_pair(self.model, self.strategy, self.n_classes)
 
 
 @dataclass(frozen=True)
@@ -66,6 +56,10 @@ class Evidence:
     notes: Json = field(default_factory=dict)
     """What the caller knows of the audit sample's reach, to be kept in the report."""
 
+    def training_set(self, setup: Setup) -> TrainingSet:
+        features = self.features.resized(self.pool.widths)
+        return TrainingSet(features, self.y, setup.n_classes, self.pool, setup.seed, setup.positive)
+
 
 @dataclass(frozen=True)
 class Learned:
@@ -78,12 +72,7 @@ class Learned:
 
 def learn(setup: Setup, evidence: Evidence, *, assess: bool = True) -> Learned:
     """Fit the served model and the strategy. `assess=False` only leaves the report empty."""
-    widths = evidence.pool.widths
-    features = evidence.features.resized(widths)
-    data = TrainingSet(features, evidence.y, setup.n_classes, evidence.pool, setup.seed, setup.positive)
-    if setup.multi_label:
-        model, strategy, found = multi_label.learn(setup, evidence, data, assess)
-        return Learned(Predictor(model, widths) if model else None, Picker(strategy, widths), found)
+    widths, data = evidence.pool.widths, evidence.training_set(setup)
     new_model = partial(registry.new_model, setup.model)
     served = FittedModel.of(data, new_model)
     picking = served.without(evidence.reserved) if served else None

@@ -37,6 +37,11 @@ def has_worker_here(redis: Redis) -> bool:
     return any(name.startswith(f"{socket.gethostname()} ".encode()) for name in _heard(redis, _ALIVE))
 
 
+def waiting(redis: Redis) -> int:
+    with reachable():
+        return sum(jobs.lane(redis, name).count for name in jobs.LANES)
+
+
 def backlogs(redis: Redis) -> dict[str, Backlog]:
     found = {}
     with reachable():

@@ -1,4 +1,4 @@
-"""Asks RQ for jobs, by dotted name and with ids as their only arguments."""
+"""Asks RQ for jobs, by dotted name with a kind of work and ids as their only arguments."""
 
 import secrets
 from collections.abc import Iterable
@@ -11,25 +11,12 @@ from annotate_server.queue.connection import Redis, reachable
 SERIALIZER = "json"
 LANES = ("sync", "train", "score", "bulk")
 """RQ queues, most urgent first. Slow work has its own, so that it never holds up a retrain."""
-LANE_OF = {
-    "sync": "sync",
-    "train": "train",
-    "rank": "train",
-    "join_encoder": "train",
-    "score": "score",
-    "compare": "score",
-    "weigh": "score",
-    "check": "bulk",
-    "ingest": "bulk",
-    "featurize": "bulk",
-    "encode": "bulk",
-}
 _LONGEST_JOB_SECONDS = 6 * 3600
 
 
 class Job(NamedTuple):
+    lane: str
     kind: str
-    """The name of a function in `workers.jobs`."""
     project_id: int
     part: int = 0
 
@@ -46,13 +33,13 @@ def request(redis: Redis, jobs: Iterable[Job]) -> None:
     waiting: dict[str, set[str]] = {}
     with reachable():
         for job in jobs:
-            queue, name = lane(redis, LANE_OF[job.kind]), "-".join(map(str, job))
+            queue, name = lane(redis, job.lane), "-".join(map(str, job[1:]))
             if queue.name not in waiting:
                 waiting[queue.name] = {job_id.rpartition("-")[0] for job_id in queue.get_job_ids()}
             if name not in waiting[queue.name]:
                 queue.enqueue_call(
-                    f"workers.jobs.{job.kind}",
-                    args=(job.project_id, job.part),
+                    "workers.jobs.run",
+                    args=job[1:],
                     job_id=f"{name}-{secrets.token_hex(4)}",
                     timeout=_LONGEST_JOB_SECONDS,
                     result_ttl=0,
@@ -60,7 +47,7 @@ def request(redis: Redis, jobs: Iterable[Job]) -> None:
                 )
 
 
-def take_turn(redis: Redis, name: str, seconds: float) -> bool:
+def claim(redis: Redis, name: str, seconds: float) -> bool:
     """True for only one caller in so many seconds."""
     with reachable():
-        return bool(redis.set(f"annotate:turn:{name}", 1, nx=True, px=int(seconds * 1000)))
+        return bool(redis.set(f"annotate:claim:{name}", 1, nx=True, px=int(seconds * 1000)))

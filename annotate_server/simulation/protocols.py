@@ -24,7 +24,7 @@ class Trial:
     named_positive: int | None
     pool: Features
     y: Integers
-    keys: Floats
+    draw_orders: Floats
     first: Integers
     """The rows of the pool that are labeled at the start."""
     test: Features
@@ -98,7 +98,7 @@ class Protocol:
             named_positive=dataset.named_positive,
             pool=dataset.features.take(pool),
             y=dataset.y[pool],
-            keys=audit.keys((dataset.ids[row] for row in pool), seed),
+            draw_orders=audit.draw_orders((dataset.ids[row] for row in pool), seed),
             first=self._first(dataset, dataset.y[pool]),
             test=dataset.features.take(test),
             test_y=dataset.y[test],

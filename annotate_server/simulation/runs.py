@@ -98,18 +98,18 @@ class _Project:
         self.rows, self.drawn = trial.first, trial.first[:0]
         self.open = np.ones(len(trial.y), bool)
         self.open[trial.first] = False
-        # The first labels were sought out by class, so they steer the picks wherever their keys fall.
-        self.reserved = (trial.keys < self._setup(1).reserve) & self.open
-        self.by_key = np.argsort(trial.keys)
+        # The first labels were sought out by class, so they steer the picks wherever they fall in the draw.
+        self.reserved = (trial.draw_orders < self._setup(1).reserve) & self.open
+        self.by_draw = np.argsort(trial.draw_orders)
         self.rng = np.random.default_rng(trial.seed)
 
     def learn(self, batch_size: int) -> Learned:
         trial, rows = self.trial, self.rows
         weights: Floats = np.zeros(len(rows))
         if len(self.drawn):
-            weights = audit.Draw(trial.keys[self.drawn], np.full(len(self.drawn), len(trial.y))).weights(
-                trial.keys[rows], rows
-            )
+            weights = audit.Draw(
+                trial.draw_orders[self.drawn], np.full(len(self.drawn), len(trial.y))
+            ).weights(trial.draw_orders[rows], rows)
         pool = trial.pool.sample(POOL_SAMPLE)
         evidence = Evidence(trial.pool.take(rows), trial.y[rows], self.reserved[rows], weights, pool)
         return learn(self._setup(batch_size), evidence, assess=False)
@@ -157,7 +157,7 @@ class _Project:
 
     def _draw(self, size: int) -> None:
         if size:
-            rows = self.by_key[self.open[self.by_key]][:size]
+            rows = self.by_draw[self.open[self.by_draw]][:size]
             self.drawn = np.append(self.drawn, rows[self.reserved[rows]])
             self._add(rows)
 

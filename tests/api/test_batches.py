@@ -10,7 +10,7 @@ from annotate_server.learning import audit
 from tests.running import texts
 
 ITEMS, TRUTH = texts(300)
-KEYS = dict(zip(TRUTH, audit.keys(TRUTH, 0), strict=True))
+KEYS = dict(zip(TRUTH, audit.draw_orders(TRUTH, 0), strict=True))
 BY_KEY = sorted(KEYS, key=KEYS.get)
 
 

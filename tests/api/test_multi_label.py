@@ -9,6 +9,7 @@ import pytest
 from annotate_server.cli.first_project import FirstProject
 from annotate_server.errors import Conflict
 from annotate_server.files.reading import ReadOptions, open_table
+from annotate_server.tasks.multi_label.cells import ClassLists
 from tests.running import WORDS
 
 CLASSES = list(WORDS)
@@ -111,7 +112,7 @@ def test_every_export_comes_back_the_same(admin, tmp_path):
     for format in "xlsx", "jsonl", "parquet", "label-studio", "csv":
         path = tmp_path / f"export.{format.replace('label-studio', 'json')}"
         path.write_bytes(admin.get(f"{first}/export?format={format}").raise_for_status().content)
-        with open_table(path, ReadOptions(multi_label=True)) as table:
+        with open_table(path, ReadOptions(labels=ClassLists())) as table:
             found = {row.id: row.label and "|".join(sorted(row.label.split("|"))) for row in table.records()}
         assert found == {"t0": "money|sport", "t1": "[]", "t2": None, "t3": "food"}, format
     for project, stored in (copy, 3), (first, 0):
@@ -184,9 +185,9 @@ def test_serve_makes_one_from_a_file(server, tmp_path):
     (path := tmp_path / "tags.csv").write_text(
         'id,text,label\n1,one,b|a\n2,two,[]\n3,three,\n4,four,"[""c"", ""A""]"\n'
     )
-    project = f"/projects/{FirstProject(path, 'tags-as-sets', None, {}, multi_label=True).open(server.services).name}"
+    project = f"/projects/{FirstProject(path, 'tags-as-sets', None, {}, task='multi_label').open(server.services).name}"
     assert [name.lower() for name in server.admin.settle(project)["classes"]] == ["a", "b", "c"]
     assert [row["label"] and len(row["label"]) for row in server.admin.export(project)] == [2, [], None, 2]
     single = server.admin.project().removeprefix("/projects/")
     with pytest.raises(Conflict, match="not multi-label"):
-        FirstProject(path, single, None, {}, multi_label=True).open(server.services)
+        FirstProject(path, single, None, {}, task="multi_label").open(server.services)

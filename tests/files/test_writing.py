@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from annotate_server.errors import TooLarge
 from annotate_server.files.table.comparing import comparable
-from annotate_server.files.writers.writing import MEDIA_TYPES, Export, ExportedItem, write
+from annotate_server.files.writers.export import Export, ExportedItem
+from annotate_server.files.writers.writing import MEDIA_TYPES, write
 from annotate_server.predicting.inputs.columns import Column
 
 COLUMNS = [

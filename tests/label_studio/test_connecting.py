@@ -226,7 +226,9 @@ def test_the_backend_needs_its_password_and_suggests_nothing_for_the_reserve(sta
         version = studio.post("/setup", json={"access_token": "theirs"}).json()["model_version"]
         results = studio.post("/predict", json=body).json()["results"]
     assert {each["model_version"] for each in results} == {version}
-    expected = [result(truth[item.id]) if item.key >= 0.2 else [] for item in link.read(items.between, 0, 40)]
+    expected = [
+        result(truth[item.id]) if item.draw_order >= 0.2 else [] for item in link.read(items.between, 0, 40)
+    ]
     assert [each["result"] for each in results] == expected
     assert [] in expected
     assert stand_in.predictions == []

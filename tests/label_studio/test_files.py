@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.label_studio import TaskLayout
+from annotate_server.files.labels import LabelFormat
 from annotate_server.files.reading import ReadOptions, open_table
 from annotate_server.label_studio import config
 from annotate_server.label_studio.payloads import Content
@@ -89,7 +90,7 @@ NUMBERS = st.sampled_from([0, 7, 0.1, 1e300, 2**60])
 )
 def test_an_item_that_is_sent_is_known_again(row, classes):
     layout = TaskLayout([Column(name, "text" if isinstance(row[name], str) else "number") for name in row])
-    parsed = config.parse(layout.config(classes))
+    parsed = config.parse(layout.config(classes, LabelFormat()))
     assert list(map(fold, parsed.classes)) == list(map(fold, classes))
     content = Content({"id": 1, "data": layout.data("its id", row)}, parsed)
     assert (content.id, content.shows(row)) == ("its id", True)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from annotate_server.label_studio import callbacks, sync
 from annotate_server.store.sql import classes, columns, items, labels
+from annotate_server.tasks.single import Single
 from tests.label_studio.shapes import config, result
 from tests.running import texts, wait_for
 
@@ -65,7 +66,7 @@ def test_any_run_of_changes_ends_in_agreement(stand_in, connect):
         votes = link.read(labels.votes_on, range(len(here)))
         ours = {
             item.data["text"]: sorted(
-                known.spelled(vote.class_ids) or "" for vote in votes[item.position].values()
+                Single(known).show(vote.value) or "" for vote in votes[item.position].values()
             )
             for item in here
             if item.is_open or votes[item.position]

@@ -30,7 +30,7 @@ class Link:
     def make(cls, server, studio, theirs, **options):
         asked = {"url": f"{studio.url}/projects/{theirs}", "token": TOKEN, **options}
         link = cls(server, server.admin.ok("POST", "/label-studio/links", **asked)["project"])
-        if not link.project.multi_label:
+        if link.project.task == "single":
             server.admin.ok("PATCH", link.path, model="logistic", strategy="margin")
         return link
 
@@ -62,7 +62,8 @@ class Link:
             every = items.between(connection, self.project.id, 0, 10_000)
         ranked = [every[at] for at in ranking.head(self.server.services.redis, self.project.uid, 1000)]
         reserve = sorted(
-            (item for item in every if item.key < self.project.settings.reserve), key=lambda item: item.key
+            (item for item in every if item.draw_order < self.project.settings.reserve),
+            key=lambda item: item.draw_order,
         )
         return [[item.id for item in each if item.is_open] for each in (ranked, reserve)]
 

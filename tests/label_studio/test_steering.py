@@ -20,14 +20,18 @@ def steered(stand_in, connect):
     tasks = stand_in.fill(pool)
     link = connect()
     link.sync()
-    by_key = sorted(link.read(items.between, 0, 300), key=lambda item: item.key)
-    return link, {tasks[name]: truth[name] for name in tasks}, [tasks[i.id] for i in by_key if i.key < 0.2]
+    by_draw = sorted(link.read(items.between, 0, 300), key=lambda item: item.draw_order)
+    return (
+        link,
+        {tasks[name]: truth[name] for name in tasks},
+        [tasks[i.id] for i in by_draw if i.draw_order < 0.2],
+    )
 
 
 def audit_size(link):
     given, project = link.read(answers.every), link.read(projects.get)
     draw = link.read(lambda connection, _: evidence.draw_of(connection, project, given))
-    return sum(each.key <= draw.keys.max(initial=0) for each in given)
+    return sum(each.draw_order <= draw.orders.max(initial=0) for each in given)
 
 
 @given(st.integers(0, 40), st.integers(0, 40), st.floats(0, 1), st.floats(0, 1, exclude_max=True))

@@ -27,14 +27,14 @@ def test_an_imported_label_counts_once_the_draw_has_passed_it():
 
 @pytest.mark.parametrize(("late_picks", "covered"), [(2, 5000), (40, 10_000)])
 def test_late_items_are_covered_once_the_draw_catches_up(late_picks, covered):
-    keys = audit.keys(map(str, range(10_000)), 0)
+    keys = audit.draw_orders(map(str, range(10_000)), 0)
     rows, draw = draw_in_turns(keys, [(5000, 100), (10_000, late_picks)])
     assert draw.covered == covered
     assert np.array_equal(draw.weights(keys[rows], rows) > 0, rows < covered)
 
 
 def test_a_small_first_file_does_not_keep_a_large_one_out():
-    _, draw = draw_in_turns(audit.keys(map(str, range(50_000)), 0), [(100, 20), (50_000, 40)])
+    _, draw = draw_in_turns(audit.draw_orders(map(str, range(50_000)), 0), [(100, 20), (50_000, 40)])
     assert draw.covered == 50_000
 
 

@@ -140,7 +140,7 @@ def test_a_pair_picks_or_is_refused_with_a_reason(model, strategy):
         data, _ = case(kind)
         if not works(model, strategy, data.n_classes):
             with pytest.raises(InvalidInput, match=rf"'{model}'.*: it \w+"):
-                Setup(data.n_classes, model, strategy).check()
+                registry.check_pair(model, strategy, data.n_classes)
             continue
         setup = Setup(
             data.n_classes, small(registry.new_model, model), small(registry.new_strategy, strategy)

@@ -11,9 +11,10 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import drift
-from annotate_server.learning.cycle import Evidence, Setup, learn
+from annotate_server.learning.cycle import Evidence, Setup
 from annotate_server.learning.estimates import progress
-from annotate_server.learning.multi_label import blend, named, turn
+from annotate_server.learning.multi_label import blend, cycle, named
+from annotate_server.learning.multi_label.cycle import learn
 from annotate_server.learning.multi_label.estimates import estimate
 from annotate_server.learning.multi_label.model import thresholds
 from annotate_server.learning.multi_label.picking import STRATEGIES
@@ -23,7 +24,7 @@ from annotate_server.predicting.inputs.features import Features
 X = np.random.default_rng(0).normal(size=(600, 4))
 Y = np.column_stack([X[:, 0] > 0, X[:, 1] > 0.5, X[:, 2] > 1.2, np.zeros(600, bool)])
 POOL = Features.from_array(X)
-SETUP = Setup(4, multi_label=True)
+SETUP = Setup(4)
 
 
 def evidence(y, audited=0):
@@ -75,7 +76,7 @@ def test_one_class_on_one_item_is_enough_for_a_model_and_an_estimate():
 @pytest.mark.parametrize("strategy", ["auto", "margin"])
 def test_picks_are_the_doubtful_items_whatever_the_reserve_says(strategy):
     setup, flipped = replace(SETUP, strategy=strategy), np.vstack([~Y[:20], Y[20:100]])
-    pickers = [learn(setup, evidence(y, 20), assess=False).picker for y in (Y[:100], flipped)]
+    pickers = [learn(setup, evidence(y, 20)).picker for y in (Y[:100], flipped)]
     first, second = (each.order(POOL, each.score(POOL), 30) for each in pickers)
     assert first.tolist() == second.tolist()
     nearest = np.abs(X[:, :3] - [0, 0.5, 1.2]).min(axis=1)
@@ -86,7 +87,7 @@ def test_a_held_out_prediction_owes_nothing_to_its_own_label():
     changed = Y[:60].copy()
     changed[0] = ~changed[0]
     one, other = (
-        turn.held_out("auto", TrainingSet(POOL.take(slice(60)), y, 4, POOL), np.arange(6))[1]
+        cycle.held_out("auto", TrainingSet(POOL.take(slice(60)), y, 4, POOL), np.arange(6))[1]
         for y in (Y[:60], changed)
     )
     assert np.array_equal(one[0], other[0])
@@ -156,4 +157,4 @@ def test_merged_classes_are_named_once():
 @pytest.mark.parametrize(("change", "cause"), [({"strategy": "qbc"}, "qbc"), ({"measure": "f1"}, "tuned")])
 def test_what_is_not_offered_is_refused(change, cause):
     with pytest.raises(InvalidInput, match=cause):
-        replace(SETUP, **change).check()
+        cycle.check(replace(SETUP, **change))

@@ -93,9 +93,9 @@ def test_random_picks_take_the_reserve_in_key_order_and_the_strategy_never_does(
     protocol = Protocol(budget=110)
     replay(DATA, replace(MARGIN, random_share=0.2), protocol)
     trial, (evidence, _) = protocol.trial(DATA, 0), rounds[-1]
-    key_of = dict(zip(ids(trial.pool), trial.keys, strict=True))
+    key_of = dict(zip(ids(trial.pool), trial.draw_orders, strict=True))
     keys = np.array([key_of[row] for row in ids(evidence.features)])
-    assert keys[evidence.reserved].tolist() == sorted(np.delete(trial.keys, trial.first))[:20]
+    assert keys[evidence.reserved].tolist() == sorted(np.delete(trial.draw_orders, trial.first))[:20]
     assert keys[10:][~evidence.reserved[10:]].min() >= 0.2
     assert (evidence.audit_weights[evidence.reserved] > 0).all()
 

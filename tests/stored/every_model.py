@@ -12,6 +12,7 @@ import numpy as np
 
 from annotate_server.labeling.training.model_files import StoredModel
 from annotate_server.learning import cycle, registry
+from annotate_server.learning.multi_label.cycle import learn as learn_sets
 from annotate_server.predicting.inputs.columns import Column
 from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store.disk import mapped_file
@@ -90,13 +91,12 @@ def learned(case, pool, y):
         case["model"],
         case.get("strategy", "margin"),
         measure=case.get("measure"),
-        multi_label=case.get("sets", False),
     )
     evidence = cycle.Evidence(pool.take(labeled), y, labeled % 5 == 0, np.zeros(LABELED), pool)
     with ExitStack() as stack:
         for name, value in (EVERY_MEMBER | (MANY_LABELS if case.get("many_labels") else {})).items():
             stack.enter_context(patch(f"annotate_server.learning.{name}", value))
-        return cycle.learn(setup, evidence, assess=False), classes
+        return (learn_sets if case.get("sets") else cycle.learn)(setup, evidence), classes
 
 
 def store(target):

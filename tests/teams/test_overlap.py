@@ -58,7 +58,7 @@ def test_overlap_for_a_share_or_for_audit_items_only(admin):
     for project in (shared, audited):
         assert len(work_through(first, project, truth, 200)) == 200
     half, drawn = (set(work_through(second, project, truth, 200)) for project in (shared, audited))
-    keys = dict(zip(truth, audit.keys(truth, 0), strict=True))
+    keys = dict(zip(truth, audit.draw_orders(truth, 0), strict=True))
     assert drawn == {item for item, key in keys.items() if key < 0.2}
     assert 80 < len(half) < 120 and 0.3 < len(half & drawn) / len(drawn) < 0.7
     assert not {"overlap_audit_only", "overlap_share", "gold_share"} & second.ok("GET", audited).keys()

@@ -68,7 +68,7 @@ def test_one_bad_decision_refuses_all(admin, second, cause):
 
 def test_wrong_labels_are_found_outside_the_audit_sample_and_overruling_inside_it_is_told(server):
     admin, (new, truth) = server.admin, texts(200)
-    reserved = {item for item, key in zip(truth, audit.keys(truth, 0), strict=True) if key < 0.2}
+    reserved = {item for item, key in zip(truth, audit.draw_orders(truth, 0), strict=True) if key < 0.2}
     flipped = {*sorted(reserved)[::10], *sorted(truth.keys() - reserved)[::10]}
     given = {item: OTHER[label] if item in flipped else label for item, label in truth.items()}
     project = admin.project([{**item, "label": given[item["id"]]} for item in new])

@@ -5,23 +5,16 @@ import pytest
 from annotate_server.errors import Unavailable
 from annotate_server.labeling.operations import installation
 from annotate_server.labeling.projects import catalog
-from annotate_server.labeling.training import comparing, fitting, ranking, scoring, shards
-from annotate_server.labeling.work import dispatch
+from annotate_server.labeling.training import fitting, shards
+from annotate_server.labeling.work import dispatch, kinds
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.queue import jobs
 from annotate_server.store.sql import projects as stored_projects
 from tests.running import texts
+from workers.jobs import ACTIONS
 
 ITEMS, TRUTH = texts(60)
 IDS = list(TRUTH)
-ACTIONS = {
-    "compare": comparing.compare,
-    "join_encoder": shards.join_encoder,
-    "featurize": shards.featurize,
-    "train": fitting.train,
-    "score": scoring.score,
-    "rank": ranking.rank,
-}
 
 
 class Bench:
@@ -35,7 +28,7 @@ class Bench:
 
     def owed(self):
         with self.services.database.read() as connection:
-            return [kind for kind, _ in Plan.load(connection, self.id).owed]
+            return [kind for kind, _ in kinds.owed(Plan.load(connection, self.id))]
 
     def run(self, kind, action=None):
         return dispatch.perform(self.services, self.id, (kind, 0), action or ACTIONS[kind])
@@ -49,7 +42,7 @@ class Bench:
         return self.admin.ok("GET", self.path)["learning"]
 
     def waiting(self, kind):
-        ids = jobs.lane(self.services.redis, jobs.LANE_OF[kind]).get_job_ids()
+        ids = jobs.lane(self.services.redis, kinds.KINDS[kind].lane).get_job_ids()
         return sum(each.startswith(f"{kind}-{self.id}-") for each in ids)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from flask_smorest.fields import Upload
 from marshmallow import Schema, ValidationError, fields, validate
 
+from annotate_server import tasks
 from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.fields import Data, Text
 from annotate_server.files.source import DECIMALS, FORMATS
@@ -47,7 +48,11 @@ class ReadOptions(Schema):
     label_column = Text(shortest=0, metadata={"description": "Empty for none."})
     skip_columns = fields.List(Text())
     skip_rows = fields.List(fields.Integer(validate=validate.Range(1)))
-    multi_label = fields.Boolean(metadata={"description": "For a preview. An import follows its project."})
+    task = fields.String(
+        validate=validate.OneOf(tasks.TASKS),
+        metadata={"description": "For a preview. An import follows its project."},
+    )
+    multi_label = fields.Boolean(metadata={"description": "Another way to name the task multi_label."})
 
 
 class ImportOptions(ReadOptions):

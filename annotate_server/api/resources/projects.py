@@ -4,6 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
+from annotate_server import tasks
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.fields import Text, whole
@@ -46,8 +47,11 @@ class NewProject(ProjectSettings):
     name = Text(required=True)
     classes = fields.List(Text(), required=True)
     seed = whole(0, 2**32 - 1)
+    task = fields.String(
+        validate=validate.OneOf(tasks.TASKS), metadata={"description": "The kind of label. Fixed."}
+    )
     multi_label = fields.Boolean(
-        metadata={"description": "An item may have several classes, or none. Fixed, and only shown if true."}
+        metadata={"description": "Another way to name the task multi_label. Only shown if true."}
     )
 
 
@@ -82,7 +86,6 @@ class Learning(Schema):
 
 
 class Project(NewProject, ProjectChange):
-    task = fields.String()
     class_descriptions = fields.Dict(fields.String(), fields.String())
     counts = fields.Nested(Counts)
     learning = fields.Nested(Learning)
@@ -97,7 +100,8 @@ class Projects(Schema):
 @blueprint.response(201, Project)
 def create(body: dict[str, Any]) -> dict[str, Any]:
     """Make a project"""
-    return described(catalog.create(services(), body.pop("name"), body.pop("classes"), **body))
+    task = tasks.requested({name: body.pop(name, None) for name in ("task", "multi_label")})
+    return described(catalog.create(services(), body.pop("name"), body.pop("classes"), task, **body))
 
 
 @blueprint.get("/projects")
@@ -138,17 +142,15 @@ def described(project: StoredProject) -> dict[str, Any]:
     answer = {
         **now.project.settings._asdict(),
         "name": now.project.name,
-        "multi_label": project.multi_label,
+        **tasks.TASKS[project.task].in_api,
         "classes": [each.name for each in now.classes.live],
         "class_descriptions": {each.name: each.description for each in now.classes.live if each.description},
         "positive_class": now.classes.current(positive).name if positive else None,
-        "task": "multi_label" if project.multi_label else "single",
+        "task": project.task,
         "members": now.members,
         "counts": now.project.counts,
         "learning": now.learning,
     }
-    if not project.multi_label:
-        del answer["multi_label"]
     if access.caller().role != "admin":
         # These would tell which items are gold, or in the audit sample.
         for hidden in ("seed", "overlap_audit_only", "overlap_share", "gold_share"):

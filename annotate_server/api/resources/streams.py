@@ -8,7 +8,7 @@ from annotate_server.api.blueprint import Blueprint, services
 from annotate_server.api.fields import ClassLabel, ItemId, Time
 from annotate_server.labeling.items import withdrawing
 from annotate_server.labeling.outputs import events
-from annotate_server.labeling.training import comparing
+from annotate_server.labeling.quality import drift
 from annotate_server.store.sql.projects import Project
 
 blueprint = Blueprint("streams", "Withdrawing items, following events, and watching for drift")
@@ -88,4 +88,4 @@ def follow(query: dict[str, Any], project: Project) -> dict[str, Any]:
 @blueprint.response(200, Drift)
 def read_drift(project: Project) -> dict[str, Any]:
     """Whether recent items differ from earlier ones"""
-    return comparing.latest(services(), project)
+    return drift.latest(services(), project)

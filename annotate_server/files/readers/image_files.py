@@ -8,9 +8,10 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from annotate_server.errors import InvalidInput, TooLarge, naming
+from annotate_server.files.labels import as_text
 from annotate_server.files.readers import folders
 from annotate_server.files.readers.archives import Member, read_member
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, listed, unused_name
 from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs import image_cells, images
 from annotate_server.predicting.inputs.columns import Value

@@ -8,7 +8,6 @@ from typing import Any
 from annotate_server.errors import InvalidInput
 from annotate_server.files.label_studio import ID, TABLE, Json
 from annotate_server.files.source import ReadOptions, ReadReport, listed
-from annotate_server.files.table.class_lists import joined
 from annotate_server.learning.names import fold
 
 
@@ -63,7 +62,7 @@ def task_fields(
     if control is None:
         return fields
     chosen = [sorted(answer.get(control, [])) for answer in _answers(task)]
-    tally = Counter(joined(names) for names in chosen if names or options.multi_label)
+    tally = Counter(filter(None, map(options.labels.to_cell, chosen)))
     return [*fields, (options.label_column or "label", tally.most_common(1)[0][0] if tally else None)]
 
 

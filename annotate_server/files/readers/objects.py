@@ -11,7 +11,7 @@ from annotate_server.errors import InvalidInput, TooLarge
 from annotate_server.files import limits
 from annotate_server.files.readers.decoding import choose_encoding, read_lines
 from annotate_server.files.readers.label_studio_tasks import answered_control, is_task, task_fields
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, listed, unused_name
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, listed, unused_name
 from annotate_server.files.table.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs.columns import Value
@@ -138,8 +138,8 @@ def _rows(
             if position == len(names):
                 names.append(name)
                 limits.check_count(len(names), limits.COLUMNS, "The file has more than {} columns.")
-            if isinstance(cell, list) and fold(name) == label and not options.multi_label:
-                cell = "|".join(map(as_text, cell))
+            if isinstance(cell, list) and fold(name) == label:
+                cell = options.labels.from_list(cell)
             row[position] = _value(cell)
         yield number, [row.get(position) for position in range(len(names))]
 

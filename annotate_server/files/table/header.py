@@ -7,7 +7,8 @@ from statistics import median_high
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files import limits
-from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, as_text, unused_name
+from annotate_server.files.labels import as_text
+from annotate_server.files.source import Line, ReadOptions, ReadReport, Source, unused_name
 from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs.columns import Value, as_number
 

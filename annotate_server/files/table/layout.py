@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files.source import ReadOptions, ReadReport, as_text, listed
+from annotate_server.files.labels import as_text
+from annotate_server.files.source import ReadOptions, ReadReport, listed
 from annotate_server.files.table.formulas import unguarded
 from annotate_server.files.table.numbers import plain_number
 from annotate_server.files.table.spool import Spool

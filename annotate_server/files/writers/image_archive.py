@@ -5,13 +5,10 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING
 
+from annotate_server.files.writers.export import Export, ExportedItem
 from annotate_server.predicting.inputs import image_cells, images
 from annotate_server.predicting.inputs.columns import Value
-
-if TYPE_CHECKING:
-    from annotate_server.files.writers.writing import Export, ExportedItem
 
 _SHOWN_BY_BROWSERS = ("png", "jpeg", "gif", "webp")
 _LARGEST_INLINE = 700_000  # bytes, whose base64 still fits a cell
@@ -33,7 +30,7 @@ class _Pipe(io.RawIOBase):
         return b"".join(blocks)
 
 
-def zipped(export: "Export", csv_lines: Callable[["Export"], Iterable[str]]) -> Iterator[bytes]:
+def zipped(export: Export, csv_lines: Callable[[Export], Iterable[str]]) -> Iterator[bytes]:
     pipe, paths = _Pipe(), dict[str, str]()
 
     def path_of(cell: str, read: image_cells.Images) -> str:
@@ -54,7 +51,7 @@ def zipped(export: "Export", csv_lines: Callable[["Export"], Iterable[str]]) -> 
     yield pipe.drain()
 
 
-def with_inline_images(export: "Export") -> "Export":
+def with_inline_images(export: Export) -> Export:
     """For a file that has to show its images without this server."""
 
     def inline(cell: str, read: image_cells.Images) -> str:
@@ -66,10 +63,10 @@ def with_inline_images(export: "Export") -> "Export":
     return _respelled(export, inline)
 
 
-def _respelled(export: "Export", spell: Callable[[str, image_cells.Images], str]) -> "Export":
+def _respelled(export: Export, spell: Callable[[str, image_cells.Images], str]) -> Export:
     names = [column.name for column in export.columns if column.kind == "image"]
 
-    def changed(item: "ExportedItem") -> "ExportedItem":
+    def changed(item: ExportedItem) -> ExportedItem:
         cells: dict[str, Value] = {
             name: spell(str(item.data[name]), export.images)
             for name in names

@@ -3,24 +3,23 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
+from typing import IO
 
 from annotate_server.errors import InvalidInput
-from annotate_server.files.label_studio import Control, task_lines
+from annotate_server.files.label_studio import Json, TaskLayout
+from annotate_server.files.labels import Shown
 from annotate_server.files.source import unused_name
-from annotate_server.files.table.class_lists import joined
 from annotate_server.files.table.formulas import guarded
 from annotate_server.files.table.layout import EXPORT_COLUMNS, exported_name
 from annotate_server.files.table.numbers import exact_number
+from annotate_server.files.writers.export import Export
 from annotate_server.files.writers.image_archive import with_inline_images, zipped
 from annotate_server.learning.names import fold
-from annotate_server.predicting.inputs.columns import Column, Row, Value
-from annotate_server.predicting.inputs.image_cells import Images
+from annotate_server.predicting.inputs.columns import Column, Value
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -35,27 +34,6 @@ _WHOLE_FILE_WRITERS = {"xlsx": "writers.workbook:write_workbook", "parquet": "re
 _BLOCK = 64 * 1024
 
 
-class ExportedItem(NamedTuple):
-    id: str
-    data: Row
-    label: str | list[str] | None
-    prediction: str | list[str] | None
-    confidence: float | None
-    origin: str | None
-    history: Sequence[dict[str, Any]] = ()
-
-
-@dataclass(frozen=True)
-class Export:
-    """`columns` must name every key of the items' data. `items` is read once."""
-
-    columns: Sequence[Column]
-    items: Iterable[ExportedItem]
-    with_history: bool = False
-    control: Control = field(default_factory=Control)
-    images: Images | None = None
-
-
 def write(export: Export, format: str) -> Iterator[bytes]:
     """The file in blocks. What a format can't hold is refused by this call, before the first block."""
     if format == "jsonl":
@@ -63,7 +41,7 @@ def write(export: Export, format: str) -> Iterator[bytes]:
     if format == "csv":
         return _blocks(_csv_lines(export))
     if format == "label-studio":
-        return _blocks(task_lines(with_inline_images(export)))
+        return _blocks(_task_lines(with_inline_images(export)))
     if format == "zip":
         return zipped(export, _csv_lines)
     if format not in _WHOLE_FILE_WRITERS:
@@ -92,7 +70,9 @@ def _rows(export: Export, typed: bool) -> Iterator[list[Value]]:
     names = [column.name for column in export.columns]
     numeric = [at for at, column in enumerate(export.columns, 1) if typed and column.kind == "number"]
     for item in export.items:
-        label, prediction = joined(item.label), joined(item.prediction)
+        label, prediction = (
+            None if each is None else export.labels.to_cell(each) for each in (item.label, item.prediction)
+        )
         row = [item.id, *map(item.data.get, names), label, prediction, item.confidence, item.origin]
         if list in map(type, row):
             row = [json.dumps(cell) if isinstance(cell, list) else cell for cell in row]
@@ -124,6 +104,29 @@ def _csv_lines(export: Export) -> Iterator[str]:
             buffer.seek(0)
             buffer.truncate()
     yield buffer.getvalue()
+
+
+def _task_lines(export: Export) -> Iterator[str]:
+    """A list of tasks for Label Studio's Import button. Items without a label carry the model's prediction."""
+    layout = TaskLayout(export.columns)
+
+    def result_of(label: Shown) -> list[Json]:
+        return export.control.result(export.labels.names_in(label, export.control.values.get))
+
+    yield "["
+    for number, item in enumerate(export.items):
+        task: Json = {"data": layout.data(item.id, item.data), "annotations": [], "predictions": []}
+        if item.label is not None:
+            # Label Studio takes an imported annotation for ground truth unless it is told otherwise.
+            result = result_of(item.label)
+            task["annotations"].append({"result": result, "ground_truth": False})
+        elif item.prediction is not None:
+            result = result_of(item.prediction)
+            task["predictions"].append(
+                {"result": result, "score": item.confidence, "model_version": "annotate"}
+            )
+        yield f"{',' * bool(number)}\n{json.dumps(task, ensure_ascii=False)}"
+    yield "\n]\n"
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[bytes]:

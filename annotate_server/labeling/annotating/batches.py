@@ -87,7 +87,7 @@ def _lease(services: Services, project: Project, user: User, leases: Leases, dem
                 demand = replace(demand, random=Supply(found, len(found) < limit))
             else:
                 found = items.highest_open(connection, project.id, user.id, project.settings.reserve, limit)
-                highest_first = {position: -key for position, key in found.items()}
+                highest_first = {position: -order for position, order in found.items()}
                 demand = replace(demand, unranked=Supply(highest_first, len(found) < limit))
     return reply
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from annotate_server.errors import Conflict
 from annotate_server.store.sql import labels
-from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.labels import Label, Vote
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.users import User
+from annotate_server.tasks.task import Task
 
-_ABSENT = object()  # a vote is a list of classes, None for a skip, or this
+_ABSENT = object()  # a vote is a label's value, None for a skip, or this
 
 
 def without_repeats(
@@ -19,12 +19,10 @@ def without_repeats(
     user: User,
     drafts: Sequence[Label],
     votes: Mapping[int, Mapping[int, Vote]],
-    known: Classes,
+    task: Task,
 ) -> list[Label]:
     keyed = labels.with_keys(connection, project.id, user.id, [draft.key for draft in drafts if draft.key])
-    current: dict[int, object] = {
-        at: each[user.id].class_ids for at, each in votes.items() if user.id in each
-    }
+    current: dict[int, object] = {at: each[user.id].value for at, each in votes.items() if user.id in each}
     remarks = {
         draft.position for draft in drafts if not draft.key and (draft.comment or draft.action == "flag")
     }
@@ -36,13 +34,13 @@ def without_repeats(
     new = []
     for draft in drafts:
         if draft.key and (first := keyed.setdefault(draft.key, draft)) is not draft:
-            if _meaning(first, known) != _meaning(draft, known):
+            if _meaning(first, task) != _meaning(draft, task):
                 raise Conflict(f'The key "{draft.key}" was already used for another label.')
             continue
         at, is_flag, comment = draft.position, draft.action == "flag", draft.comment or None
-        vote, before = _ABSENT if draft.action == "undo" else draft.class_ids, current.get(at, _ABSENT)
+        vote, before = _ABSENT if draft.action == "undo" else draft.value, current.get(at, _ABSENT)
         # A stale tab or a late retry must not erase a label. Only an undo withdraws one.
-        if draft.action == "skip" and draft.source == "api" and isinstance(before, list):
+        if draft.action == "skip" and draft.source == "api" and before not in (None, _ABSENT):
             continue
         says_more = (is_flag or comment) and said.get((at, is_flag), _ABSENT) != comment
         if draft.key or says_more or (not is_flag and before != vote):
@@ -51,5 +49,5 @@ def without_repeats(
     return new
 
 
-def _meaning(label: Label, known: Classes) -> tuple[object, ...]:
-    return label.position, label.action, {known.current(each) for each in label.class_ids or ()}
+def _meaning(label: Label, task: Task) -> tuple[object, ...]:
+    return label.position, label.action, None if label.value is None else task.current(label.value)

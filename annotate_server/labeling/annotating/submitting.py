@@ -5,19 +5,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
+from annotate_server.files.labels import Shown
 from annotate_server.labeling.annotating import tallying
 from annotate_server.labeling.annotating.repeats import without_repeats
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import kinds
 from annotate_server.queue import jobs
 from annotate_server.queue.leases import Lease
-from annotate_server.store.sql import answers, classes, doubts, items, labels, projects
+from annotate_server.store.sql import answers, doubts, items, labels, projects
 from annotate_server.store.sql.answers import Answer, Pick
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Doubt
 from annotate_server.store.sql.items import Item
 from annotate_server.store.sql.labels import Action, Label, Vote
 from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.tables import LabelValue
 from annotate_server.store.sql.users import User
 
 
@@ -25,16 +29,15 @@ from annotate_server.store.sql.users import User
 class Submission:
     item: str
     action: Action = "label"
-    label: str | Sequence[str] | None = None
-    """A multi-label project also takes a list, which is empty if no class applies."""
+    label: Shown | None = None
     key: str | None = None
     """Chosen by the client. A submission whose key is known is a repeat, however late it comes."""
     seconds: float | None = None
     comment: str | None = None
     searched: bool = False
     """The item was found by a search, so the strategy may learn from it even if it is in the reserve."""
-    more_labels: Sequence[str] = ()
-    """Further classes, where an item may have several. Their order means nothing."""
+    value: LabelValue | None = None
+    """In place of `label`, from a caller that has had the task read it."""
 
 
 @dataclass
@@ -49,7 +52,7 @@ class Outcome:
 
     def note(self, at: int, user: User, answer: Answer | None, voted: bool, latest: Label | None) -> None:
         """What the queue must do with an item."""
-        labeled = answer is not None and answer.class_ids is not None
+        labeled = answer is not None and answer.value is not None
         if answer and labeled and answer.turn is None:
             self.closed.append(at)
         elif voted:
@@ -97,40 +100,38 @@ def record(
     positions = [item.position for item in named.values()]
     before = answers.at(connection, locked.id, positions)
     votes = labels.votes_on(connection, locked.id, list(before))  # an item with a vote has an answer
-    known, now = classes.of(connection, locked.id), time.time()
+    task, now = tasks.of(connection, locked), time.time()
     drafts = []
     for each in submissions:
         at = named[each.item].position
-        class_ids = None if each.label is None else known.ids_in(each.label, each.more_labels)
+        value = each.value if each.label is None else task.parse(each.label)
         why = _why_picked(before.get(at), (leases or {}).get(at), each.searched)
         drafts.append(
-            Label(
-                at, user.id, each.action, class_ids, source, *why, each.key, each.seconds, each.comment, now
-            )
+            Label(at, user.id, each.action, value, source, *why, each.key, each.seconds, each.comment, now)
         )
-    new = without_repeats(connection, locked, user, drafts, votes, known)
+    new = without_repeats(connection, locked, user, drafts, votes, task)
     cast, last, flags = dict[int, Vote | None](), dict[int, Label](), dict[int, Doubt]()
     for label, label_id in zip(new, labels.append(connection, locked.id, new) if new else [], strict=True):
         at = label.position
         if label.action == "flag":
             flags[at] = Doubt(at, "flag", label_id)
         else:
-            cast[at] = None if label.action == "undo" else Vote(label.class_ids, label_id, source)
+            cast[at] = None if label.action == "undo" else Vote(label.value, label_id, source)
             last[at] = label
     labels.set_votes(connection, locked.id, user.id, cast)
     doubts.put(connection, locked.id, list(flags.values()))
     for at, vote in cast.items():
         votes[at].pop(user.id, None)
         votes[at] |= {user.id: vote} if vote else {}
-    rules = tallying.Rules(connection, locked, known, votes.values())
-    keys = {item.position: item.key for item in named.values()}
+    rules = tallying.Rules(connection, locked, task, votes.values())
+    orders = {item.position: item.draw_order for item in named.values()}
     sought = {named[each.item].position for each in submissions if each.searched}
     after = {
-        at: _answer(rules, label, keys[at], before.get(at), votes[at], at in sought)
+        at: _answer(rules, label, orders[at], before.get(at), votes[at], at in sought)
         for at, label in last.items()
     }
     undone = None in cast.values()
-    compared = any(sum(vote.class_ids is not None for vote in votes[at].values()) > 1 for at in after)
+    compared = any(sum(vote.value is not None for vote in votes[at].values()) > 1 for at in after)
     changes = tallying.store(connection, locked, before, after, undone=undone, compared=compared)
     outcome = Outcome(len(new), changes)
     for at in positions:
@@ -141,19 +142,21 @@ def record(
 def _answer(
     rules: tallying.Rules,
     latest: Label,
-    key: float,
+    draw_order: float,
     before: Answer | None,
     votes: tallying.Votes,
     sought: bool,
 ) -> Answer:
-    old = before or Answer(latest.position, None, key, latest.source, latest.pick, latest.drawn_from, False)
-    # After an undo the item needs a new turn, since the user has passed its old one.
+    old = before or Answer(
+        latest.position, None, draw_order, latest.source, latest.pick, latest.drawn_from, False
+    )
+    # An undo sends the item to the end of the queue for second opinions, so this user is offered it again.
     turn = None if latest.action == "undo" else old.turn
     now = old._replace(pick=latest.pick, drawn_from=latest.drawn_from, turn=turn)
     new = rules.answer(now._replace(overruled=old.overruled or sought), votes)
-    if old.class_ids is None or new.class_ids == old.class_ids:
+    if old.value is None or new.value == old.value:
         return new._replace(overruled=old.overruled)
-    return new._replace(overruled=sought and new.class_ids is not None)
+    return new._replace(overruled=sought and new.value is not None)
 
 
 def items_named(connection: Connection, project: Project, ids: Sequence[str]) -> dict[str, Item]:
@@ -185,4 +188,4 @@ def _tell_queue(services: Services, before: Project, user: User, outcome: Outcom
         before.learning.changes % before.settings.batch_size
     ) + outcome.changes >= before.settings.batch_size
     if outcome.stored and (filled or not still_held):
-        jobs.request(services.redis, [jobs.Job("train", before.id)])
+        jobs.request(services.redis, [kinds.job("train", before.id)])

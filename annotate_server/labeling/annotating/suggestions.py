@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from annotate_server import tasks
+from annotate_server.files.labels import Shown
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import SHARD
 from annotate_server.queue.leases import Lease
-from annotate_server.store.sql import classes
 from annotate_server.store.sql.items import Item
 from annotate_server.store.sql.projects import Project
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    label: str | list[str] | None
+    label: Shown | None
     confidence: float
 
 
@@ -29,10 +30,10 @@ def for_items(
     positions = [
         item.position
         for item in batch
-        if item.key >= project.settings.reserve and leases[item.position].suggest
+        if item.draw_order >= project.settings.reserve and leases[item.position].suggest
     ]
     with services.database.read() as connection:
-        known = classes.of(connection, project.id)
+        task = tasks.of(connection, project)
     files = {
         shard: services.folder(project).load("scores", shard) for shard in {at // SHARD for at in positions}
     }
@@ -40,7 +41,7 @@ def for_items(
     for position in positions:
         scores, row = files[position // SHARD], position % SHARD
         if scores and row < len(scores["class_ids"]):
-            guess = scores["class_ids"][row]
-            if not any(known.current(each).retired for each in (guess if known.multi_label else [guess])):
-                found[position] = Suggestion(known.guessed(guess), float(scores["confidences"][row]))
+            guess = task.unpacked(scores["class_ids"][row])
+            if not any(task.classes.current(each).retired for each in task.classes_in(guess)):
+                found[position] = Suggestion(task.show(guess), float(scores["confidences"][row]))
     return found

@@ -1,16 +1,17 @@
 """From the votes on an item to its one answer. Reliabilities are only applied here; `weighing` learns them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import count
 
 from annotate_server.learning.votes import Reliability, Scale
 from annotate_server.store.sql import answers, doubts, items, projects, teams, withdrawals
 from annotate_server.store.sql.answers import Answer
-from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Doubt
 from annotate_server.store.sql.labels import Vote
 from annotate_server.store.sql.projects import Counts, Project
+from annotate_server.store.sql.tables import LabelValue
+from annotate_server.tasks.task import Task
 
 TIE = 0.4
 """A lead in log odds under this, about 3 to 2, is too close to call."""
@@ -24,32 +25,28 @@ Votes = Mapping[int, Vote]
 class Rules:
     """How a project decides, for the items that these votes are on."""
 
-    def __init__(
-        self, connection: Connection, project: Project, known: Classes, votes: Iterable[Votes]
-    ) -> None:
-        self._project, self._known = project, known
+    def __init__(self, connection: Connection, project: Project, task: Task, votes: Iterable[Votes]) -> None:
+        self._project, self._task = project, task
         voters = {user for each in votes for user in each} if project.learning.team_version else ()
         team = teams.among(connection, project.id, voters)
         self.set_aside = {user for user, each in team.items() if each.set_aside}
         self.people = {
             user: Reliability(**each.reliability) for user, each in team.items() if each.reliability
         }
-        self.scale = Scale(**project.learning.scale) if project.learning.scale else Scale(len(known.live))
+        self.scale = (
+            Scale(**project.learning.scale) if project.learning.scale else Scale(len(task.classes.live))
+        )
 
-    def classes(self, class_ids: Sequence[int]) -> list[int]:
-        """What a vote stands for after any merges."""
-        return sorted({self._known.current(each).id for each in class_ids})
-
-    def value(self, class_ids: Sequence[int]) -> str:
-        """Votes are compared as whole sets of classes."""
-        return "|".join(map(str, self.classes(class_ids)))
+    def identity(self, value: LabelValue) -> str:
+        """Equal for votes that agree. Votes are compared as wholes."""
+        return str(self._task.current(value))
 
     def ballot(self, votes: Votes) -> dict[int, str]:
         """The labels that count, newest first."""
         return {
-            user: self.value(vote.class_ids)
+            user: self.identity(vote.value)
             for user, vote in sorted(votes.items(), key=lambda entry: -entry[1].label_id)
-            if vote.class_ids is not None and user not in self.set_aside
+            if vote.value is not None and user not in self.set_aside
         }
 
     def answer(self, before: Answer, votes: Votes) -> Answer:
@@ -58,7 +55,7 @@ class Rules:
             return before._replace(skipped=False, lead=None, turn=_turn(before, before.gold))
         if not (ballot := self.ballot(votes)):
             skipped = any(user not in self.set_aside for user in votes)
-            return before._replace(class_ids=None, skipped=skipped, lead=None, turn=None)
+            return before._replace(value=None, skipped=skipped, lead=None, turn=None)
         winner, lead = next(iter(ballot)), None
         if len(set(ballot.values())) > 1:
             # Whoever overruled a label had seen it, so theirs is no vote like the others. Heads are counted.
@@ -68,7 +65,7 @@ class Rules:
             winner = next(user for user, value in ballot.items() if odds[value] > best - _NO_LEAD)
             lead = round(best - second, 2)
         return before._replace(
-            class_ids=self.classes(votes[winner].class_ids or ()),
+            value=self._task.current(votes[winner].value),
             source=votes[winner].source,
             skipped=False,
             lead=lead,
@@ -78,11 +75,13 @@ class Rules:
     def labels_wanted(self, answer: Answer) -> int:
         project = self._project
         if project.settings.overlap_audit_only and not (
-            answer.pick == "random" or answer.key < project.settings.reserve
+            answer.pick == "random" or answer.draw_order < project.settings.reserve
         ):
             return 1
-        # The key's late digits are a lot of their own, so the share has nothing to do with the audit sample.
-        return project.settings.overlap if answer.key * 2**24 % 1 < project.settings.overlap_share else 1
+        # The low digits of the draw order are a second random number, independent of the audit sample.
+        return (
+            project.settings.overlap if answer.draw_order * 2**24 % 1 < project.settings.overlap_share else 1
+        )
 
 
 def _turn(before: Answer, wanted: bool) -> int | None:
@@ -110,8 +109,8 @@ def store(
     ]
     answers.put(connection, locked.id, numbered)
     note_doubts(connection, locked, before, after)
-    had = {at for at in after if at in before and before[at].class_ids is not None}
-    has = {at for at, answer in after.items() if answer.class_ids is not None}
+    had = {at for at in after if at in before and before[at].value is not None}
+    has = {at for at, answer in after.items() if answer.value is not None}
     items.set_open(connection, locked.id, list(has - had), False)
     items.set_open(connection, locked.id, list(had - has), True)
     gone = withdrawals.among(connection, locked.id, list(after)) if locked.counts.withdrawn else set()
@@ -137,7 +136,7 @@ def note_doubts(
     changed = [
         old.position
         for old, new in known
-        if old.class_ids not in (None, new.class_ids) and not (old.decided or new.decided)
+        if old.value not in (None, new.value) and not (old.decided or new.decided)
     ]
     doubts.remove(connection, locked.id, changed, "suspect")
     leads = {at: each.lead for at, each in after.items() if each.lead is not None}

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict
 from annotate_server.files import limits
+from annotate_server.files.labels import Shown
 from annotate_server.files.table.comparing import comparable
 from annotate_server.labeling.accounts import people
 from annotate_server.labeling.annotating import submitting
@@ -15,11 +17,11 @@ from annotate_server.labeling.work import dispatch
 from annotate_server.learning import audit, registry
 from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.predicting.inputs.columns import Column, Kind, Row, Value, infer_kind
-from annotate_server.store.sql import classes, columns, items, projects
-from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql import columns, items, projects
 from annotate_server.store.sql.database import Connection, to_json
 from annotate_server.store.sql.items import Item
 from annotate_server.store.sql.projects import Counts, Project
+from annotate_server.tasks.task import Task
 
 _ROWS_THAT_DECIDE_A_KIND = 2000
 
@@ -30,13 +32,13 @@ class Arrival(Protocol):
     @property
     def data(self) -> Mapping[str, Value]: ...
     @property
-    def label(self) -> str | list[str] | None: ...
+    def label(self) -> Shown | None: ...
 
 
 class NewItem(NamedTuple):
     id: str
     data: Mapping[str, Value]
-    label: str | list[str] | None = None
+    label: Shown | None = None
 
 
 class Added(NamedTuple):
@@ -60,20 +62,24 @@ def add_items(
     with services.database.read() as connection:
         seen = _new_kinds(rows, columns.kinds(connection, project.id), kinds or {})
         expected = with_new(columns.learned(connection, project.id), seen, rows)
-        known = classes.of(connection, project.id)
+        task = tasks.of(connection, project)
     attachments = Attachments(expected, services.gallery(project))
     distinct: dict[str, Row] = {}
     for arrival in arrivals:
         row = attachments.settled(arrival.id, arrival.data)
         if differences(distinct.setdefault(arrival.id, row), row):
             raise Conflict(f'The id "{arrival.id}" comes twice, with different data.')
-    keys = audit.keys(distinct, project.settings.seed).tolist()
+    orders = audit.draw_orders(distinct, project.settings.seed).tolist()
     drafts = [
-        Item(0, name, key, True, to_json(data))
-        for (name, data), key in zip(distinct.items(), keys, strict=True)
+        Item(0, name, order, True, to_json(data))
+        for (name, data), order in zip(distinct.items(), orders, strict=True)
     ]
     services.gallery(project).put(attachments.new.items())
-    given = [_submission(each.id, each.label, known) for each in arrivals if each.label or each.label == []]
+    given = [
+        _submission(each.id, each.label, task)
+        for each in arrivals
+        if each.label is not None and each.label != ""
+    ]
     with services.database.write() as connection:
         project = submitting.lock_for_writing(connection, project)
         added = _insert(connection, project, drafts)
@@ -115,11 +121,11 @@ def _register(
         )
 
 
-def _submission(item: str, label: str | list[str], known: Classes) -> submitting.Submission:
-    if known.multi_label or not isinstance(label, str):
-        return submitting.Submission(item, label=label)
-    first, *more = known.parts(label)
-    return submitting.Submission(item, label=first, more_labels=more)
+def _submission(item: str, label: Shown, task: Task) -> submitting.Submission:
+    """A text is read like a file's cell."""
+    return submitting.Submission(
+        item, value=task.imported(label) if isinstance(label, str) else task.parse(label)
+    )
 
 
 def _insert(connection: Connection, project: Project, drafts: Sequence[Item]) -> int:

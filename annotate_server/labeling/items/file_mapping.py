@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.files import limits
 from annotate_server.files.reading import Record, Table
@@ -14,16 +15,17 @@ from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
 from annotate_server.learning.names import fold
 from annotate_server.predicting.inputs.columns import Kind, Value, infer_kind
-from annotate_server.store.sql import classes, columns, items
+from annotate_server.store.sql import columns, items
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.projects import Project
+from annotate_server.tasks.task import Task
 
 # One chunk is one transaction, and on SQLite annotators' labels wait for it.
 _ROWS_AT_ONCE = 500
 _CHARACTERS_AT_ONCE = 2_000_000
 
 
-class Fit:
+class FileMapping:
     """`new_classes` must be added to the project before the chunks are."""
 
     def __init__(
@@ -31,19 +33,18 @@ class Fit:
     ) -> None:
         self._table = table
         with services.database.read() as connection:
-            known, fixed = classes.of(connection, project.id), columns.kinds(connection, project.id)
+            task, fixed = tasks.of(connection, project), columns.kinds(connection, project.id)
             learned = columns.learned(connection, project.id)
-        parts = {label: known.parts(label) for label in table.labels}
+        known = task.classes
+        parts = {label: task.files.names_in(label, known.lookup) for label in table.labels}
         found = {name: _class_for(name, known) for names in parts.values() for name in names}
         self._labels = {
             label: "|".join(found[name] or name for name in names) for label, names in parts.items()
         }
         self.new_classes = list({fold(name): name for name, ours in found.items() if ours is None}.values())
-        if not known.multi_label and any(len(names) > 1 for names in parts.values()):
-            table.report.note(
-                "Labels with | hold several classes. They are stored, and only a multi-label project learns from them."
-            )
-        self._check_classes(known, add_classes)
+        if task.files.several_in_file and any(len(names) > 1 for names in parts.values()):
+            table.report.note(task.files.several_in_file)
+        self._check_classes(task, add_classes)
         spelled = {fold(name): name for name in fixed}
         self._names = [name if name in fixed else spelled.get(fold(name), name) for name in table.columns]
         message = "With this file the project would have more than {} columns."
@@ -72,17 +73,16 @@ class Fit:
         if chunk:
             yield chunk
 
-    def _check_classes(self, known: Classes, add_classes: bool) -> None:
+    def _check_classes(self, task: Task, add_classes: bool) -> None:
+        names = [each.name for each in task.classes.live]
         if self.new_classes and not add_classes:
             raise InvalidInput(
                 f"The file has labels that are no class of the project: {listed(self.new_classes)}. "
-                f"The classes are {listed(each.name for each in known.live)}. Correct the file, "
+                f"The classes are {listed(names)}. Correct the file, "
                 "set the option add_classes, or set label_column to nothing to leave the labels out."
             )
         if self.new_classes:
-            catalog.checked_classes(
-                [*(each.name for each in known.live), *self.new_classes], known.multi_label
-            )
+            catalog.checked_classes([*names, *self.new_classes], task)
 
     def _choose_kinds(self, chosen: Mapping[str, Kind], fixed: Mapping[str, Kind | None]) -> dict[str, Kind]:
         """By rows from all over the file: the first chunk of a sorted file can mislead."""
@@ -128,7 +128,7 @@ class Fit:
                     )
 
 
-def class_key(name: str) -> Value:
+def class_identity(name: str) -> Value:
     """Equal for a label and its class. A column of numbers with gaps is often saved with 1.0 for the class 1."""
     return exact_number(fold(name))
 
@@ -137,5 +137,5 @@ def _class_for(label: str, known: Classes) -> str | None:
     try:
         return known.named(label).name
     except InvalidInput:
-        alike = [each for each in known.every if class_key(each.name) == class_key(label)]
+        alike = [each for each in known.every if class_identity(each.name) == class_identity(label)]
         return known.current(alike[0].id).name if len(alike) == 1 else None

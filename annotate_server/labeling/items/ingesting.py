@@ -6,12 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.files.advice import advise
 from annotate_server.files.reading import Record, Table, open_table
 from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.items import adding, uploads
-from annotate_server.labeling.items.file_mapping import Fit
+from annotate_server.labeling.items.file_mapping import FileMapping
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning.names import fold
@@ -48,29 +49,29 @@ class _Run:
         self._services, self._project, self.record = services, project, record
 
     def store(self, path: Path, scratch: Path) -> None:
-        options: dict[str, Any] = self.record.options | {"multi_label": self._project.multi_label}
-        with open_table(path, uploads.read_options(options), within=scratch) as table:
-            fit = Fit(
+        options, task = self.record.options, tasks.TASKS[self._project.task]
+        with open_table(path, uploads.read_options(options, task), within=scratch) as table:
+            mapping = FileMapping(
                 self._services,
                 self._project,
                 table,
                 options.get("kinds", {}),
                 options.get("add_classes", False),
             )
-            shown = {fold(name) for name, kind in fit.kinds.items() if kind == "shown"}
+            shown = {fold(name) for name, kind in mapping.kinds.items() if kind == "shown"}
             advice = advise(
-                fit.sample, [name for name in table.columns if fold(name) not in shown], table.labels
+                mapping.sample, [name for name in table.columns if fold(name) not in shown], table.labels
             )
             report = {"reading": asdict(table.report), "advice": list(map(asdict, advice)), "labels": 0}
             with self._services.database.write() as connection:
                 submitting.lock_for_writing(connection, self._project)
-                if fit.new_classes:
-                    classes.add(connection, self._project.id, fit.new_classes)
+                if mapping.new_classes:
+                    classes.add(connection, self._project.id, mapping.new_classes)
                 self._change(connection, rows=table.size, report=self.record.report or report)
-            for chunk in fit.chunks(skip=self.record.rows_read):
+            for chunk in mapping.chunks(skip=self.record.rows_read):
                 self._store_images(table, chunk)
                 adding.add_items(
-                    self._services, self._project, self._with_news(chunk), fit.kinds, self._count
+                    self._services, self._project, self._with_news(chunk), mapping.kinds, self._count
                 )
                 time.sleep(_GAP_SECONDS)
 
@@ -84,18 +85,14 @@ class _Run:
         """Without the labels that items have or once had: an export that comes back is no second opinion."""
         with self._services.database.read() as connection:
             stored = items.with_ids(connection, self._project.id, [row.id for row in chunk if row.label])
-            given = history.classes_given(
+            given = history.values_given(
                 connection, self._project.id, [item.position for item in stored.values()]
             )
-            known = classes.of(connection, self._project.id)
+            task = tasks.of(connection, self._project)
 
         def is_known(row: Record) -> bool:
             earlier = given.get(stored[row.id].position, ()) if row.id in stored else ()
-            if not (earlier and row.label):
-                return False
-            return {*map(known.named, known.parts(row.label))} in [
-                {*map(known.current, ids)} for ids in earlier
-            ]
+            return bool(earlier and row.label and task.imported(row.label) in map(task.current, earlier))
 
         return [row._replace(label=None) if is_known(row) else row for row in chunk]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from annotate_server import tasks
 from annotate_server.errors import NotFound
 from annotate_server.files import preview as previewing
 from annotate_server.files.readers.formats import known_ending
@@ -18,6 +19,7 @@ from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql import imports, work
 from annotate_server.store.sql.imports import Import
 from annotate_server.store.sql.projects import Project
+from annotate_server.tasks.task import Task
 
 _LONGEST_NAME = 255
 
@@ -45,12 +47,13 @@ def preview(name: str, content: IO[bytes], options: Mapping[str, Any]) -> dict[s
     with TemporaryDirectory(prefix="annotate-") as scratch:
         path = Path(scratch, "upload" + known_ending(name))
         _save(content, path)
-        return previewing.preview(path, read_options(options))
+        return previewing.preview(path, read_options(options, tasks.requested(options)))
 
 
-def read_options(options: Mapping[str, Any]) -> ReadOptions:
+def read_options(options: Mapping[str, Any], task: type[Task]) -> ReadOptions:
     return ReadOptions(
-        **{each.name: options[each.name] for each in fields(ReadOptions) if each.name in options}
+        **{each.name: options[each.name] for each in fields(ReadOptions) if each.name in options},
+        labels=task.files,
     )
 
 

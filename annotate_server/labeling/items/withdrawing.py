@@ -32,9 +32,7 @@ def record(connection: Connection, project: Project, positions: Sequence[int], w
     if not changed:
         return 0
     labeled = {
-        at
-        for at, answer in answers.at(connection, project.id, changed).items()
-        if answer.class_ids is not None
+        at for at, answer in answers.at(connection, project.id, changed).items() if answer.value is not None
     }
     if withdrawn:
         items.set_open(connection, project.id, changed, False)

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotate_server.errors import Unavailable
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.work import dispatch
+from annotate_server.labeling.work import dispatch, kinds
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.queue import health
 from annotate_server.store.sql import work
@@ -20,7 +20,7 @@ def of(services: Services, project: Project) -> dict[str, Any]:
         queue = {
             "queue": {"reachable": True, "ranked": ranked, "leased": leased},
             "workers": health.workers(services.redis),
-            "jobs": {"waiting": sum(each.jobs for each in health.backlogs(services.redis).values())},
+            "jobs": {"waiting": health.waiting(services.redis)},
         }
     except Unavailable:
         queue = {
@@ -33,7 +33,8 @@ def of(services: Services, project: Project) -> dict[str, Any]:
     return {
         **queue,
         "owed": [
-            {"kind": kind, "count": count} for kind, count in Counter(kind for kind, _ in plan.owed).items()
+            {"kind": kind, "count": count}
+            for kind, count in Counter(kind for kind, _ in kinds.owed(plan)).items()
         ],
         "failures": [
             {"kind": each.kind, "message": each.error, "attempts": each.attempts, "gave_up": each.abandoned}

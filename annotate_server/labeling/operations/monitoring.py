@@ -9,6 +9,7 @@ from typing import Any
 from annotate_server.errors import Unavailable
 from annotate_server.labeling.quality.assessments import Assessment
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import kinds
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.queue import health
 from annotate_server.queue.connection import ping
@@ -79,7 +80,7 @@ def _figures(connection: Connection, plan: Plan) -> ProjectFigures:
         model_version=project.learning.ranked_version,
         labels_used=model_versions.labels_used(connection, project.id, project.learning.ranked_version),
         audit_labels=served.record.audit_size if served else 0,
-        owed_work=len(plan.owed),
+        owed_work=len(kinds.owed(plan)),
         failed_work=sum(bool(each.error) for each in plan.progress.values()),
         estimates=served.estimates if served else {},
     )

@@ -10,14 +10,13 @@ from annotate_server.labeling.operations import installation
 from annotate_server.labeling.operations.backups import Report
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
+from annotate_server.labeling.work.kinds import KINDS
 from annotate_server.store import migrations
 from annotate_server.store.backup import dumps
 from annotate_server.store.backup.backup_file import Manifest, Reader
 from annotate_server.store.disk import durable
 from annotate_server.store.sql import model_versions, projects, work
 from annotate_server.store.sql.database import Connection
-
-_REBUILT = ("featurize", "encode", "score", "rank")
 
 
 def restore(services: Services, path: Path, report: Report) -> Manifest:
@@ -118,7 +117,7 @@ def _owe_the_rest(services: Services, connection: Connection) -> None:
     """Record what the backup left out, so that the workers make it at once and not when it is first missed."""
     for project in projects.every(connection):
         for kind, part in work.of(connection, project.id):
-            if kind in _REBUILT:
+            if not KINDS[kind].in_backup:
                 work.forget(connection, project.id, kind, part)
         for version in model_versions.with_files(connection, project.id):
             if not services.folder(project).file("models", version).exists():

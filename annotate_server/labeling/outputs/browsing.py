@@ -6,19 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
+from annotate_server import tasks
 from annotate_server.errors import InvalidInput
-from annotate_server.labeling.projects import class_sets
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import SHARD
 from annotate_server.predicting.inputs.image_cells import is_reference
-from annotate_server.store.sql import answers, classes, history, items, users, withdrawals
+from annotate_server.store.sql import answers, history, items, users, withdrawals
 from annotate_server.store.sql.answers import Answer
-from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.database import Connection, chunks
 from annotate_server.store.sql.items import Item
 from annotate_server.store.sql.projects import Project
+from annotate_server.tasks.task import Task
 
 State = Literal["labeled", "unlabeled", "skipped", "flagged", "withdrawn"]
 _SEARCH_SECONDS = 1.0  # a page then ends early, so that a rare word in a large pool holds no thread for long
@@ -39,10 +37,10 @@ def page(services: Services, project: Project, wanted: Filter, after: int, limit
     deadline, words = time.monotonic() + _SEARCH_SECONDS, _folded(wanted.q).split()
     found: list[dict[str, Any]] = []
     with services.database.read() as connection:
-        known = classes.of(connection, project.id)
+        task = tasks.of(connection, project)
         for start in range(after - after % SHARD, project.counts.items, SHARD):
             span = range(max(start, after), min(start + SHARD, project.counts.items))
-            shard = _Shard(services, connection, project, known, span)
+            shard = _Shard(services, connection, project, task, span)
             for item in shard.items(wanted):
                 if not words or _holds(item, words):
                     found.append(shard.described(item))
@@ -56,9 +54,9 @@ def page(services: Services, project: Project, wanted: Filter, after: int, limit
 
 class _Shard:
     def __init__(
-        self, services: Services, connection: Connection, project: Project, known: Classes, span: range
+        self, services: Services, connection: Connection, project: Project, task: Task, span: range
     ) -> None:
-        self._connection, self._project, self._known, self._span = connection, project, known, span
+        self._connection, self._project, self._task, self._span = connection, project, task, span
         self._answers = {each.position: each for each in answers.within(connection, project.id, span)}
         self._gone = withdrawals.within(connection, project.id, span)
         self._flagged = set(history.flagged(connection, project.id, span))
@@ -82,8 +80,8 @@ class _Shard:
         return {
             "id": item.id,
             "data": item.data,
-            "label": self._known.spelled(answer.class_ids if answer else None),
-            "prediction": self._known.guessed(scores["class_ids"][row]) if scores else None,
+            "label": self._task.show(answer.value if answer else None),
+            "prediction": self._task.show(self._task.unpacked(scores["class_ids"][row])) if scores else None,
             "confidence": scores["confidences"][row] if scores else None,
             "skipped": bool(answer and answer.skipped),
             "flagged": item.position in self._flagged,
@@ -93,24 +91,22 @@ class _Shard:
     def _allowed(self, wanted: Filter) -> Iterator[set[int]]:
         given: list[Answer] = list(self._answers.values())
         if wanted.label:
-            matches = class_sets.matcher(wanted.label, self._known)
-            yield {each.position for each in given if each.class_ids is not None and matches(each.class_ids)}
+            matches = self._task.matcher(wanted.label)
+            yield {each.position for each in given if each.value is not None and matches(each.value)}
         if wanted.prediction:
-            predicted = self._scores["class_ids"] if self._scores else []
-            if self._known.multi_label:
-                rows = np.flatnonzero(
-                    list(map(class_sets.matcher(wanted.prediction, self._known), predicted))
-                )
-            else:
-                rows = np.flatnonzero(np.isin(predicted, list(self._known.ids_of(wanted.prediction))))
-            yield set((rows + self._span.start // SHARD * SHARD).tolist())
+            predicted = self._scores["class_ids"].tolist() if self._scores else []
+            matches = self._task.matcher(wanted.prediction)
+            found = {entry for entry in set(predicted) if matches(self._task.unpacked(entry))}
+            yield {
+                at for at, entry in enumerate(predicted, self._span.start // SHARD * SHARD) if entry in found
+            }
         if wanted.annotator:
             user = users.named(self._connection, wanted.annotator)
             if user is None:
                 raise InvalidInput(f'There is no user named "{wanted.annotator}".')
             yield set(history.voted_by(self._connection, self._project.id, user.id, self._span))
         if wanted.state and wanted.state != "withdrawn":
-            labeled = {each.position for each in given if each.class_ids is not None}
+            labeled = {each.position for each in given if each.value is not None}
             skipped = {each.position for each in given if each.skipped}
             states = {"labeled": labeled, "unlabeled": set(self._span) - labeled, "skipped": skipped}
             yield states.get(wanted.state, self._flagged)

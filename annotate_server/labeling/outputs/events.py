@@ -4,8 +4,9 @@ import heapq
 from itertools import islice
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.labeling.services import Services
-from annotate_server.store.sql import answers, classes, events
+from annotate_server.store.sql import answers, events
 from annotate_server.store.sql.projects import Project
 
 START = "0-0"
@@ -15,7 +16,7 @@ def after(services: Services, project: Project, cursor: str, limit: int) -> dict
     """A cursor holds the last label's id and the last model version, so no clock decides what is missed."""
     label_id, version = map(int, cursor.split("-"))
     with services.database.read() as connection:
-        known = classes.of(connection, project.id)
+        task = tasks.of(connection, project)
         labels = events.labels_after(connection, project.id, label_id, limit + 1)
         versions = events.versions_after(connection, project.id, version, limit + 1)
         given = answers.at(connection, project.id, [row["position"] for row in labels])
@@ -26,8 +27,8 @@ def after(services: Services, project: Project, cursor: str, limit: int) -> dict
             event = {
                 **{name: row[name] for name in ("item", "user", "source", "comment")},
                 "type": row["action"],
-                "label": known.spelled(row["class_ids"]),
-                "answer": known.spelled(answer.class_ids if answer else None),
+                "label": task.show(row["value"]),
+                "answer": task.show(answer.value if answer else None),
             }
         else:
             version = row["version"]

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import Unavailable
 from annotate_server.files.label_studio import Control
-from annotate_server.files.writers.writing import Export, ExportedItem, write
+from annotate_server.files.writers.export import Export, ExportedItem
+from annotate_server.files.writers.writing import write
 from annotate_server.labeling.quality import automation
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import scoring
@@ -15,10 +17,11 @@ from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.training.scoring import Scores
 from annotate_server.labeling.work.plan import SHARD, Plan
 from annotate_server.predicting.inputs.columns import Column
-from annotate_server.store.sql import answers, classes, columns, history, items, links, withdrawals
+from annotate_server.store.sql import answers, columns, history, items, links, withdrawals
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.links import Link
 from annotate_server.store.sql.projects import Project
+from annotate_server.tasks.task import Task
 
 _AT_ONCE = 500
 
@@ -41,9 +44,8 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
         header = [
             Column(name, kind or "shown") for name, kind in columns.kinds(connection, project.id).items()
         ]
-        control = control_of(
-            links.find(connection, project_id=project.id), classes.of(connection, project.id)
-        )
+        task = tasks.of(connection, project)
+        control = control_of(links.find(connection, project_id=project.id), task.classes)
     covered = plan.project.counts.items
     if options.accuracy is not None:
         cutoff, covered = automation.proven(services, plan.project, options.accuracy)
@@ -57,6 +59,7 @@ def export(services: Services, project: Project, options: ExportOptions) -> Iter
             options.history,
             control,
             services.gallery(project).read,
+            task.files,
         ),
         options.format,
     )
@@ -88,7 +91,7 @@ def _items(
     for start in range(0, project.counts.items, _AT_ONCE):
         stop = min(start + _AT_ONCE, project.counts.items)
         with services.database.read() as connection:
-            known = classes.of(connection, project.id)
+            task = tasks.of(connection, project)
             gone = withdrawals.within(connection, project.id, range(start, stop))
             found = [
                 item
@@ -99,15 +102,15 @@ def _items(
             log = history.between(connection, project.id, range(start, stop)) if options.history else {}
         for item in found:
             answer = given.get(item.position)
-            label = known.spelled(answer.class_ids) if answer else None
+            label = task.show(answer.value) if answer else None
             prediction = confidence = None
             if scores:
                 shard, row = divmod(item.position, SHARD)
                 exact = float(scores[shard].confidences[row])
                 if label is not None or (exact >= options.min_confidence and item.position < covered):
-                    prediction = known.guessed(scores[shard].class_ids[row])
+                    prediction = task.show(task.unpacked(scores[shard].class_ids[row]))
                 confidence = round(exact, 4)
-            entries = [_entry(entry, known) for entry in log.get(item.position, ())]
+            entries = [_entry(entry, task) for entry in log.get(item.position, ())]
             origin = None if prediction is None else "model"
             origin = _origin(answer.source) if answer and label is not None else origin
             yield ExportedItem(item.id, item.data, label, prediction, confidence, origin, entries)
@@ -117,12 +120,12 @@ def _origin(source: str) -> str:
     return "person" if source == "api" else source
 
 
-def _entry(row: Mapping[Any, Any], known: Classes) -> dict[str, Any]:
+def _entry(row: Mapping[Any, Any], task: Task) -> dict[str, Any]:
     return {
         "time": datetime.fromtimestamp(row["created_at"], UTC).isoformat(timespec="milliseconds"),
         "user": row["user"],
         "action": row["action"],
-        "label": known.spelled(row["class_ids"]),
+        "label": task.show(row["value"]),
         "origin": _origin(row["source"]),
         **{name: row[name] for name in ("pick", "model_version", "seconds", "comment")},
     }

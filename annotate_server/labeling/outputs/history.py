@@ -4,9 +4,10 @@ import json
 from collections import Counter
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import NotFound
 from annotate_server.labeling.services import Services
-from annotate_server.store.sql import answers, classes, history, items
+from annotate_server.store.sql import answers, history, items
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.users import User
 
@@ -19,29 +20,29 @@ def of_item(services: Services, project: Project, item_id: str) -> dict[str, Any
         item = items.with_ids(connection, project.id, [item_id]).get(item_id)
         if item is None:
             raise NotFound(f'The project "{project.name}" has no item "{item_id}".')
-        known = classes.of(connection, project.id)
+        task = tasks.of(connection, project)
         answer = answers.at(connection, project.id, [item.position]).get(item.position)
         rows = history.of_item(connection, project.id, item.position)
-    entries = [{**row, "at": row["created_at"], "label": known.spelled(row["class_ids"])} for row in rows]
-    label = known.spelled(answer.class_ids if answer else None)
+    entries = [{**row, "at": row["created_at"], "label": task.show(row["value"])} for row in rows]
+    label = task.show(answer.value if answer else None)
     return {"item": item.id, "data": item.data, "label": label, "history": entries}
 
 
 def recent(services: Services, project: Project, user: User, limit: int) -> list[dict[str, Any]]:
     with services.database.read() as connection:
-        known, rows = (
-            classes.of(connection, project.id),
+        task, rows = (
+            tasks.of(connection, project),
             history.recent_votes(connection, project.id, user.id, limit),
         )
     return [
         {
             "item": item,
             "data": json.loads(data),
-            "action": "skip" if ids is None else "label",
-            "label": known.spelled(ids),
+            "action": "skip" if value is None else "label",
+            "label": task.show(value),
             "at": at,
         }
-        for item, data, ids, at in rows
+        for item, data, value, at in rows
     ]
 
 

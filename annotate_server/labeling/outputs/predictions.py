@@ -36,7 +36,7 @@ def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[P
         features = features.with_vectors(encode(model.encoder, rows, model.columns, attachments.read))
     predicted, probabilities = model.predict(features)
     names = [known.current(class_id).name for class_id in model.class_ids]
-    if project.multi_label:
+    if project.task == "multi_label":
         return [
             Prediction(named.classes(names, chosen), named.probabilities(names, row))
             for chosen, row in zip(predicted, probabilities.tolist(), strict=True)

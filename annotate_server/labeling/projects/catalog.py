@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput, NotFound
-from annotate_server.labeling.projects import class_sets, encoders
+from annotate_server.labeling.projects import encoders
 from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
@@ -17,6 +18,7 @@ from annotate_server.store.sql import classes, columns, projects, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Counts, Project, ProjectSettings
 from annotate_server.store.sql.users import User
+from annotate_server.tasks.task import Task
 
 NAME = re.compile(r"\w[\w.\- ]{0,79}(?<! )\Z")
 MOST_CLASSES = 1000
@@ -24,18 +26,19 @@ LONGEST_CLASS_NAME = 200
 _SHAPES_LEARNING = attrgetter("strategy", "model", "reserve", "measure", "positive_class_id", "target")
 
 
-def create(services: Services, name: str, class_names: Sequence[str], **options: Any) -> Project:
-    """`options` are those of `change`, the seed and `multi_label`."""
+def create(
+    services: Services, name: str, class_names: Sequence[str], task: type[Task] = tasks.Single, **options: Any
+) -> Project:
+    """`options` are those of `change`, and the seed."""
     if not NAME.match(name):
         raise InvalidInput(
             f'"{name}" can\'t name a project. Use up to 80 letters, digits, spaces, "_", "-" and ".".'
         )
-    multi_label = options.pop("multi_label", False)
-    class_names = checked_classes(class_names, multi_label)
+    class_names = checked_classes(class_names, task)
     with services.database.write() as connection:
         if projects.named(connection, name):
             raise Conflict(f'There is already a project named "{name}".')
-        project = projects.add(connection, name, multi_label)
+        project = projects.add(connection, name, task.name)
         classes.add(connection, project.id, class_names)
         return _configure(services, connection, project, options)
 
@@ -77,10 +80,9 @@ def visible_to(services: Services, user: User) -> list[Project]:
         return [project for project in projects.every(connection) if _may_see(connection, project, user)]
 
 
-def checked_classes(names: Sequence[str], multi_label: bool = False) -> list[str]:
+def checked_classes(names: Sequence[str], task: type[Task] | Task) -> list[str]:
     names = [name.strip() for name in names]
-    if multi_label:
-        class_sets.check_names(names)
+    task.check_class_names(names)
     if not 2 <= len(names) <= MOST_CLASSES:
         raise InvalidInput(f"A project needs from 2 to {MOST_CLASSES:,} classes, not {len(names):,}.")
     if not all(0 < len(name) <= LONGEST_CLASS_NAME for name in names):
@@ -111,17 +113,17 @@ def _configure(
     services: Services, connection: Connection, project: Project, options: dict[str, Any]
 ) -> Project:
     """Store the options once they are known to work together, and choose the encoder that the model needs."""
-    values, known = dict(options), classes.of(connection, project.id)
+    values, task = dict(options), tasks.of(connection, project)
     if "positive_class" in values:
         name = values.pop("positive_class")
-        values["positive_class_id"] = None if name is None else known.named(name).id
+        values["positive_class_id"] = None if name is None else task.classes.named(name).id
     if "members" in values:
         names = values.pop("members")
         users.set_members(connection, project.id, {_user(connection, name) for name in names})
         values["members_only"] = bool(names)
     settings = project.settings._replace(**values)
-    setup = setup_of(project._replace(settings=settings), known)
-    setup.check()
+    setup = setup_of(project._replace(settings=settings), task.classes)
+    task.check_setup(setup)
     projects.set_settings(connection, project, settings._replace(reserve=setup.reserve))
     if not registry.uses_vectors(setup.model):
         projects.set_learning(connection, project, encoder=None, encoder_joined=False)

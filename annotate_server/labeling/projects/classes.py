@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput, NotFound
 from annotate_server.labeling.projects.catalog import checked_classes
 from annotate_server.labeling.projects.setup import setup_of
@@ -18,9 +19,10 @@ from annotate_server.store.sql.projects import Project
 
 def listing(services: Services, project: Project) -> list[dict[str, Any]]:
     with services.database.read() as connection:
-        known, given = classes.of(connection, project.id), answers.every(connection, project.id)
-    counts = Counter(
-        at for answer in given for at in {known.current(each).id for each in answer.class_ids or ()}
+        task, given = tasks.of(connection, project), answers.every(connection, project.id)
+    known, counts = (
+        task.classes,
+        Counter(at for each in given if each.value for at in task.classes_in(each.value)),
     )
     return [
         {
@@ -70,9 +72,9 @@ def _editing(services: Services, project: Project) -> Iterator[tuple[Connection,
         project = projects.get(connection, project.id, lock=True)
         before = classes.of(connection, project.id)
         yield connection, before
-        after = classes.of(connection, project.id)
-        checked_classes([each.name for each in after.live], project.multi_label)
-        setup_of(project, after).check()
+        after = (task := tasks.of(connection, project)).classes
+        checked_classes([each.name for each in after.live], task)
+        task.check_setup(setup_of(project, after))
         if _meaning(after) != _meaning(before):
             projects.mark_outdated(connection, project)
     dispatch.wake(services, project.id)

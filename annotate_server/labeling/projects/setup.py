@@ -17,5 +17,4 @@ def setup_of(project: Project, known: Classes) -> Setup:
         seed=settings.seed,
         positive=known.live.index(positive) if positive in known.live else None,
         measure=settings.measure,
-        multi_label=project.multi_label,
     )

@@ -4,22 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work.kinds import KINDS, owed
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.store.sql import classes, model_versions, users
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.projects import Counts, Project
-
-_FAILED = {
-    "ingest": "Reading a file failed",
-    "featurize": "Computing features failed",
-    "train": "Training failed",
-    "score": "Scoring the pool failed",
-    "compare": "Comparing recent items with earlier ones failed",
-    "rank": "Ranking the queue failed",
-    "weigh": "Weighing the votes failed",
-    "check": "Looking for wrong labels failed",
-}
 
 
 @dataclass(frozen=True)
@@ -54,7 +44,7 @@ def of(services: Services, project: Project) -> Status:
         learning = Learning(
             model_version=project.learning.ranked_version,
             labels_used=model_versions.labels_used(connection, project.id, project.learning.ranked_version),
-            busy=bool(plan.owed) and not project.settings.archived,
+            busy=bool(owed(plan)) and not project.settings.archived,
             error=_error(plan),
             featurized=sum(plan.rows_done("featurize", shard) for shard in range(len(plan.sizes))),
             encoder=_encoder(plan),
@@ -80,10 +70,10 @@ def blurred(status: Status) -> tuple[Counts, Learning]:
 
 
 def _error(plan: Plan) -> str | None:
-    failed = [each for each in plan.progress.values() if each.error and each.kind in _FAILED]
+    failed = [each for each in plan.progress.values() if each.error and KINDS[each.kind].failure]
     # A failed import is told by the import itself, once it has stopped trying.
-    failed = [each for each in failed if each.kind != "ingest" or (each.kind, each.part) in plan.owed]
-    return next((f"{_FAILED[each.kind]}: {each.error}" for each in failed), None)
+    failed = [each for each in failed if each.kind != "ingest" or (each.kind, each.part) in owed(plan)]
+    return next((f"{KINDS[each.kind].failure}: {each.error}" for each in failed), None)
 
 
 def _encoder(plan: Plan) -> EncoderState:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from annotate_server import tasks
 from annotate_server.errors import NotFound
 from annotate_server.learning.estimates import measures
 from annotate_server.learning.estimates.intervals import Json
-from annotate_server.learning.estimates.report import positive_class
-from annotate_server.store.sql import classes, model_versions
-from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql import model_versions
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.model_versions import ModelVersion
 from annotate_server.store.sql.projects import Project
+from annotate_server.tasks.task import Task
 
 MEASURE_NAMES = {
     "accuracy": "accuracy",
@@ -24,7 +24,7 @@ MEASURE_NAMES = {
 @dataclass(frozen=True)
 class Assessment:
     record: ModelVersion
-    known: Classes
+    task: Task
     positive_id: int | None
     """The positive class that is asked for, if any."""
 
@@ -33,20 +33,14 @@ class Assessment:
         record = model_versions.get(connection, project.id, version)
         if record is None:
             raise NotFound(f'The project "{project.name}" has no model version {version}.')
-        known = classes.of(connection, project.id)
-        return Assessment(
-            record,
-            known,
-            known.current(project.settings.positive_class_id).id
-            if project.settings.positive_class_id
-            else None,
-        )
+        task, positive = tasks.of(connection, project), project.settings.positive_class_id
+        return Assessment(record, task, task.classes.current(positive).id if positive else None)
 
     def alike(self, record: ModelVersion) -> "Assessment":
         """Another version, measured on this one's positive class so that the two can be compared."""
         return Assessment(
             record,
-            self.known,
+            self.task,
             self.positive_id if self.positive is None else self.record.class_ids[self.positive],
         )
 
@@ -66,7 +60,7 @@ class Assessment:
     @property
     def positive(self) -> int | None:
         """The index of the class that the five measures are about, or None for macro averages."""
-        return positive_class(self.report, self.named)
+        return self.task.positive_class(self.report, self.named)
 
     @property
     def estimates(self) -> dict[str, Json | None]:
@@ -75,7 +69,7 @@ class Assessment:
     @property
     def names(self) -> list[str]:
         """A class that was merged since keeps its own name, since the estimates are about it alone."""
-        by_id = {each.id: each.name for each in self.known.every}
+        by_id = {each.id: each.name for each in self.task.classes.every}
         return [by_id[class_id] for class_id in self.record.class_ids]
 
     def name(self, index: int | None) -> str | None:
@@ -106,19 +100,3 @@ def why_no_estimate(project: Project, assessment: Assessment | None) -> str | No
         f"An estimate needs {measures.FEWEST_LABELS} audit labels, and this model version has "
         f"{assessment.report['audit_size']}. They come from the random picks in each batch."
     )
-
-
-def in_words(interval: Json) -> str:
-    """Such as: 84% (76% to 90%)."""
-    return f"{percent(interval['value'])} ({percent(interval['low'])} to {percent(interval['high'])})"
-
-
-def percent(share: float) -> str:
-    """Rounding never turns nearly all into all, or few into none."""
-    return (
-        f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{min(0.999, max(0.001, share)):.1%}"
-    )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

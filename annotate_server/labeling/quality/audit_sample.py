@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from annotate_server.errors import Conflict
-from annotate_server.labeling.quality.assessments import Assessment, counted
+from annotate_server.labeling.quality.assessments import Assessment
 from annotate_server.labeling.services import Services
 from annotate_server.learning.estimates import progress
 from annotate_server.learning.estimates.intervals import FEWEST_CASES, Json
 from annotate_server.learning.estimates.measures import MEASURES
 from annotate_server.store.sql import projects
 from annotate_server.store.sql.projects import Counts, Project
+from annotate_server.wording import counted
 
 WIDTHS = (0.2, 0.1, 0.05)
 _NAMED_CLASSES = 5

@@ -1,11 +1,12 @@
 """What can be left to the model: the items that it is confident enough about for a wanted accuracy."""
 
 from annotate_server.errors import Conflict
-from annotate_server.labeling.quality.assessments import Assessment, percent, why_no_estimate
+from annotate_server.labeling.quality.assessments import Assessment, why_no_estimate
 from annotate_server.labeling.services import Services
 from annotate_server.learning.estimates import cutoffs
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.store.sql.projects import Project
+from annotate_server.wording import percent
 
 
 def advise(services: Services, project: Project, accuracy: float) -> Json:

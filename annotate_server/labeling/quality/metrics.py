@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from annotate_server import tasks
 from annotate_server.labeling.quality import audit_sample
-from annotate_server.labeling.quality.assessments import Assessment, counted, in_words, why_no_estimate
+from annotate_server.labeling.quality.assessments import Assessment, why_no_estimate
 from annotate_server.labeling.services import Services
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.estimates.measures import MEASURES
 from annotate_server.store.sql import version_history
 from annotate_server.store.sql.projects import Project
+from annotate_server.wording import counted, in_words
 
 _BY_CLASS = MEASURES[1:]
 
@@ -18,6 +20,7 @@ def of(services: Services, project: Project, version: int | None = None, width: 
     version = version or project.learning.served_version
     with services.database.read() as connection:
         assessment = Assessment.of(connection, project, version) if version else None
+        task = tasks.of(connection, project)
     reason = why_no_estimate(project, assessment)
     answer: Json = {
         "model_version": version,
@@ -32,9 +35,7 @@ def of(services: Services, project: Project, version: int | None = None, width: 
         **{name: [] for name in ("classes", "confusion", "not_covered")},
         **dict.fromkeys(("positive_class", "tuning", "model")),
     }
-    if project.multi_label:
-        pooled = assessment and assessment.report["estimates"]
-        answer["micro"] = pooled["micro"] if pooled else dict.fromkeys(("precision", "recall", "f1"))
+    answer |= task.more_estimates(assessment.report["estimates"] if assessment else None)
     if assessment:
         answer |= _of_model(assessment)
     if assessment and not reason:
@@ -99,13 +100,6 @@ def _of_audit(project: Project, assessment: Assessment) -> Json:
 def _summary(project: Project, assessment: Assessment) -> str:
     measure = project.settings.measure if project.settings.measure in _BY_CLASS else "f1"
     name, second = assessment.measure_name(measure, assessment.positive), assessment.estimates[measure]
-    accuracy = in_words(assessment.report["estimates"]["accuracy"])
     labels = counted(assessment.report["audit_size"], "randomly picked label")
     rest = f"is {in_words(second)}" if second else "is not known yet"
-    if project.multi_label:
-        pooled = assessment.report["estimates"]["micro"]["f1"]
-        return (
-            f"The model gets every class right on about {accuracy} of new items, going by {labels}. "
-            f"Its micro F1 is {in_words(pooled) if pooled else 'not known yet'}, and its {name} {rest}."
-        )
-    return f"The model is right on about {accuracy} of new items, going by {labels}. Its {name} {rest}."
+    return assessment.task.summary(assessment.report["estimates"], labels, f"{name} {rest}")

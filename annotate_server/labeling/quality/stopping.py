@@ -3,18 +3,13 @@
 from collections.abc import Iterator
 
 from annotate_server.labeling.quality import targets
-from annotate_server.labeling.quality.assessments import (
-    Assessment,
-    counted,
-    in_words,
-    percent,
-    why_no_estimate,
-)
+from annotate_server.labeling.quality.assessments import Assessment, why_no_estimate
 from annotate_server.labeling.services import Services
 from annotate_server.learning.estimates import progress
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.store.sql import version_history
 from annotate_server.store.sql.projects import Project
+from annotate_server.wording import counted, in_words, percent
 
 RECENT = 100
 """Recent labels are the last hundred, or the last tenth if that is more."""
@@ -68,7 +63,9 @@ def _advice(project: Project, found: Json) -> tuple[str, str]:
 
 
 def _stability(before: Assessment, now: Assessment) -> Json | None:
-    then, today = ([now.known.current(each).id for each in one.record.class_ids] for one in (before, now))
+    then, today = (
+        [now.task.classes.current(each).id for each in one.record.class_ids] for one in (before, now)
+    )
     found = progress.stability(before.report, now.report, (then, today))
     if found is None:
         return None

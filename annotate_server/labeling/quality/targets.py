@@ -2,19 +2,20 @@
 
 import math
 
-from annotate_server.labeling.quality.assessments import MEASURE_NAMES, Assessment, counted, why_no_estimate
+from annotate_server.labeling.quality.assessments import MEASURE_NAMES, Assessment, why_no_estimate
 from annotate_server.learning.estimates import looks
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.estimates.measures import headline
 from annotate_server.store.sql import version_history
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
+from annotate_server.wording import counted
 
 
 def untested(project: Project) -> Json | None:
-    if not project.settings.target:
+    if not (target := project.settings.target):
         return None
-    goal = f"The target of {100 * project.settings.target['value']:g}% {MEASURE_NAMES[project.settings.target['measure']]}"
+    goal = f"The target of {100 * target['value']:g}% {MEASURE_NAMES[target['measure']]}"
     summary = f"{goal} is first tested at {looks.FIRST} audit labels."
     if not project.settings.random_share:
         summary = f"{goal} can't be tested. {why_no_estimate(project, None)}"

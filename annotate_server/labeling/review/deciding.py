@@ -4,15 +4,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from annotate_server import tasks
 from annotate_server.errors import InvalidInput
+from annotate_server.files.labels import Shown
 from annotate_server.labeling.annotating import submitting, tallying
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
-from annotate_server.store.sql import answers, classes, doubts, labels
+from annotate_server.store.sql import answers, doubts, labels
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.doubts import Doubt, Reason
 from annotate_server.store.sql.labels import Label, ReviewAction
 from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.tables import LabelValue
 from annotate_server.store.sql.users import User
 
 SOURCE = "review"
@@ -23,7 +26,7 @@ _KEPT: tuple[Reason, ...] = ("flag", "suspect")  # disputes need no marking, sin
 class Decision:
     item: str
     action: ReviewAction = "decide"
-    label: str | Sequence[str] | None = None
+    label: Shown | None = None
     gold: bool | None = None
     """None leaves it as it is."""
     comment: str | None = None
@@ -37,15 +40,15 @@ def submit(services: Services, project: Project, user: User, decisions: Sequence
         project = submitting.lock_for_writing(connection, project)
         named = submitting.items_named(connection, project, [each.item for each in decisions])
         positions = [item.position for item in named.values()]
-        known, votes = classes.of(connection, project.id), labels.votes_on(connection, project.id, positions)
+        task, votes = tasks.of(connection, project), labels.votes_on(connection, project.id, positions)
         before, doubted = (each.at(connection, project.id, positions) for each in (answers, doubts))
-        rules, after, rows = tallying.Rules(connection, project, known, votes.values()), {}, []
+        rules, after, rows = tallying.Rules(connection, project, task, votes.values()), {}, []
         for decision in decisions:
             item = named[decision.item]
             at = item.position
-            old = before.get(at) or Answer(at, None, item.key, SOURCE, "none", None, False)
-            class_ids = None if decision.label is None else known.ids_in(decision.label)
-            new = _applied(rules, decision, class_ids, old, votes[at], doubted[at])
+            old = before.get(at) or Answer(at, None, item.draw_order, SOURCE, "none", None, False)
+            value = None if decision.label is None else task.parse(decision.label)
+            new = _applied(rules, decision, value, old, votes[at], doubted[at])
             reasons, settled = (
                 _KEPT[:1] if decision.action == "dismiss" else _KEPT,
                 decision.action != "reopen",
@@ -59,7 +62,7 @@ def submit(services: Services, project: Project, user: User, decisions: Sequence
                 after[at] = new
             if moved or new != old:
                 why = old.pick, old.drawn_from, None, None, None, decision.comment
-                rows.append(Label(at, user.id, decision.action, class_ids, SOURCE, *why, time.time()))
+                rows.append(Label(at, user.id, decision.action, value, SOURCE, *why, time.time()))
         if rows:
             labels.append(connection, project.id, rows)
         tallying.store(connection, project, before, after, compared=any(each.gold for each in after.values()))
@@ -70,7 +73,7 @@ def submit(services: Services, project: Project, user: User, decisions: Sequence
 def _applied(
     rules: tallying.Rules,
     decision: Decision,
-    class_ids: list[int] | None,
+    value: LabelValue | None,
     old: Answer,
     votes: tallying.Votes,
     doubted: Sequence[Doubt],
@@ -83,11 +86,11 @@ def _applied(
     doubted_by_people = by_votes.lead is not None or any(each.reason == "flag" for each in doubted)
     gold = old.gold if decision.gold is None else decision.gold
     decided = old._replace(
-        class_ids=class_ids,
+        value=value,
         source=SOURCE,
         decided=True,
         gold=gold,
-        overruled=by_votes.class_ids not in (None, class_ids) and (old.overruled or not doubted_by_people),
+        overruled=by_votes.value not in (None, value) and (old.overruled or not doubted_by_people),
         turn=old.turn if old.gold else None,
     )
     return rules.answer(decided, votes)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from annotate_server import tasks
 from annotate_server.errors import NotFound
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import kinds
 from annotate_server.labeling.work.plan import Plan
-from annotate_server.store.sql import answers, classes, doubts, history, items, labels, teams
+from annotate_server.store.sql import answers, doubts, history, items, labels, teams
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Reason
 from annotate_server.store.sql.projects import Project
@@ -41,14 +43,14 @@ def _check(plan: Plan) -> dict[str, Any]:
     progress = plan.of("check")
     state = "failed" if progress.error else "done" if progress.done else "never"
     return {
-        "state": "running" if ("check", 0) in plan.owed else state,
+        "state": "running" if ("check", 0) in kinds.owed(plan) else state,
         "ended_at": progress.ended_at or None,
         "error": progress.error,
     }
 
 
 def _described(connection: Connection, project: Project, positions: Sequence[int]) -> list[dict[str, Any]]:
-    known, found = classes.of(connection, project.id), items.at(connection, project.id, positions)
+    task, found = tasks.of(connection, project), items.at(connection, project.id, positions)
     given, doubted = (
         answers.at(connection, project.id, positions),
         doubts.at(connection, project.id, positions),
@@ -65,14 +67,14 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
             {
                 "id": found[at].id,
                 "data": found[at].data,
-                "label": known.spelled(answer.class_ids if answer else None),
+                "label": task.show(answer.value if answer else None),
                 "decided": bool(answer and answer.decided),
                 "gold": bool(answer and answer.gold),
                 "reasons": [each for each in REASONS if each in open_doubts],
                 "votes": [
                     {
                         "user": row["user"],
-                        "label": known.spelled(row["class_ids"]),
+                        "label": task.show(row["value"]),
                         "comment": row["comment"],
                         "set_aside": row["user_id"] in team and team[row["user_id"]].set_aside,
                     }
@@ -80,11 +82,8 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
                     if row["id"] in standing
                 ],
                 "flags": [row for row in log if row["action"] == "flag"],
-                "suggestion": {
-                    "label": known.current(suspect.class_id).name,
-                    "confidence": suspect.confidence,
-                }
-                if suspect and suspect.class_id
+                "suggestion": {"label": task.show(suspect.value), "confidence": suspect.confidence}
+                if suspect and suspect.value
                 else None,
             }
         )

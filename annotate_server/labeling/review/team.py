@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from annotate_server import tasks
 from annotate_server.errors import NotFound
 from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.annotating.tallying import Rules, Votes
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning import agreement
-from annotate_server.store.sql import answers, classes, history, projects, teams, users
+from annotate_server.store.sql import answers, history, projects, teams, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.teams import Teammate
@@ -24,13 +25,13 @@ def report(services: Services, project: Project) -> dict[str, Any]:
     """Cost: linear in the votes. Labels that are set aside count only in their own annotator's row."""
     with services.database.read() as connection:
         project = projects.get(connection, project.id)
-        known, votes = classes.of(connection, project.id), teams.votes_of(connection, project.id, True)
-        rules = Rules(connection, project, known, votes.values())
+        task, votes = tasks.of(connection, project), teams.votes_of(connection, project.id, True)
+        rules = Rules(connection, project, task, votes.values())
         annotators = _annotators(connection, project, rules, votes)
     shared = {at: ballot for at, each in votes.items() if len(ballot := rules.ballot(each)) > 1}
     alpha = agreement.alpha((ballot.values() for ballot in shared.values()), interval=True)
     by_class = agreement.by_class(
-        [rules.classes(votes[at][user].class_ids or ()) for user in ballot] for at, ballot in shared.items()
+        [task.classes_in(votes[at][user].value) for user in ballot] for at, ballot in shared.items()
     )
     names = {each["id"]: each["name"] for each in annotators}
     return {
@@ -38,7 +39,9 @@ def report(services: Services, project: Project) -> dict[str, Any]:
         "alpha": alpha._asdict() if alpha else None,
         "summary": _summary(alpha, len(shared)),
         "classes": [
-            {"name": each.name, **by_class[each.id]._asdict()} for each in known.live if each.id in by_class
+            {"name": each.name, **by_class[each.id]._asdict()}
+            for each in task.classes.live
+            if each.id in by_class
         ],
         "pairs": [
             {**pair._asdict(), "people": [names[user] for user in pair.people]}
@@ -71,9 +74,9 @@ def _annotators(
     tried, right = Counter[int](), Counter[int]()
     for at, answer in gold.items():
         for user, vote in votes.get(at, {}).items():
-            if vote.class_ids is not None:
+            if vote.value is not None:
                 tried[user] += 1
-                right[user] += rules.value(vote.class_ids) == rules.value(answer.class_ids or ())
+                right[user] += rules.identity(vote.value) == rules.identity(answer.value)
     team, rows = teams.every(connection, project.id), []
     for person in history.by_user(connection, project.id):
         user = person["id"]

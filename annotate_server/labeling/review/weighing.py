@@ -3,28 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from annotate_server import tasks
 from annotate_server.labeling.annotating import tallying
 from annotate_server.labeling.annotating.tallying import TIE, Rules
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning import votes as vote_model
-from annotate_server.store.sql import answers, classes, labels, projects, teams
+from annotate_server.store.sql import answers, labels, projects, teams
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.database import chunks
 from annotate_server.store.sql.teams import Teammate
+from annotate_server.store.sql.work import Goal
 
 _AT_ONCE = 200  # answers rewritten in one transaction, which annotators' labels wait for
 _SAME_LEAD = 0.5  # a smaller drift only reorders the review queue, and is not worth a write
 
 
-def weigh(services: Services, plan: Plan, _part: int) -> str:
+def weigh(services: Services, plan: Plan, _part: int) -> Goal:
     """Cost: linear in the votes that can be compared, and in all votes after a change of the rules."""
     with services.database.read() as connection:
         project = projects.get(connection, plan.project.id)
-        known, votes = classes.of(connection, project.id), teams.votes_of(connection, project.id, True)
+        task, votes = tasks.of(connection, project), teams.votes_of(connection, project.id, True)
         given = answers.at(connection, project.id, list(votes))
-        ballots, truths = _evidence(Rules(connection, project, known, votes.values()), given, votes)
-    scale, people = vote_model.learn(ballots, truths, len(known.live))
+        ballots, truths = _evidence(Rules(connection, project, task, votes.values()), given, votes)
+    scale, people = vote_model.learn(ballots, truths, len(task.classes.live))
     with services.database.write() as connection:
         projects.set_learning(
             connection, projects.get(connection, project.id, lock=True), scale=asdict(scale)
@@ -37,14 +39,14 @@ def weigh(services: Services, plan: Plan, _part: int) -> str:
             {user: team[user]._replace(reliability=learned.get(user)) for user in team},
         )
     with services.database.read() as connection:
-        if not (plan.of("weigh").done or "").startswith(f"rules {project.learning.team_version} "):
+        if (plan.of("weigh").done or Goal()).rules != project.learning.team_version:
             votes = teams.votes_of(connection, project.id, False)
             given = answers.at(connection, project.id, list(votes))
-        rules = Rules(connection, projects.get(connection, project.id), known, votes.values())
+        rules = Rules(connection, projects.get(connection, project.id), task, votes.values())
     stale = [at for at, old in given.items() if _differ(old, rules.answer(old, votes[at]))]
     changes = sum(_decide_again(services, project.id, part) for part in chunks(stale, _AT_ONCE))
     # Its own changes call for no second run. If others came in between, the counter is past this.
-    return f"rules {project.learning.team_version} at change {project.learning.changes + changes}"
+    return Goal(rules=project.learning.team_version, change=project.learning.changes + changes)
 
 
 def _evidence(
@@ -55,7 +57,7 @@ def _evidence(
         at: rules.ballot(each) for at, each in votes.items() if given[at].decided or not given[at].overruled
     }
     telling = [given[at] for at, ballot in ballots.items() if len(ballot) > (0 if given[at].gold else 1)]
-    truths = [rules.value(each.class_ids or ()) if each.decided else None for each in telling]
+    truths = [rules.identity(each.value) if each.decided else None for each in telling]
     return [ballots[each.position] for each in telling], truths
 
 
@@ -72,7 +74,7 @@ def _decide_again(services: Services, project_id: int, positions: Sequence[int])
         project = projects.get(connection, project_id, lock=True)
         votes = labels.votes_on(connection, project_id, positions)
         before = answers.at(connection, project_id, positions)
-        rules = Rules(connection, project, classes.of(connection, project_id), votes.values())
+        rules = Rules(connection, project, tasks.of(connection, project), votes.values())
         after = {at: rules.answer(old, votes[at]) for at, old in before.items()}
         same = {at: new for at, new in after.items() if before[at]._replace(lead=new.lead) == new}
         answers.put(connection, project_id, list(same.values()))

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from annotate_server import tasks
 from annotate_server.errors import Conflict
 from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.annotating.tallying import Rules, Votes
@@ -16,7 +17,7 @@ from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning import audit, registry, suspects
 from annotate_server.learning.cycle import POOL_SAMPLE
 from annotate_server.learning.protocols import TrainingSet
-from annotate_server.store.sql import answers, classes, doubts, projects, teams
+from annotate_server.store.sql import answers, doubts, projects, teams
 from annotate_server.store.sql.answers import Answer
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Doubt
@@ -28,7 +29,7 @@ MOST_SUSPECTS = 1000
 def order(services: Services, project: Project) -> None:
     with services.database.write() as connection:
         project = submitting.lock_for_writing(connection, project)
-        if project.multi_label:
+        if not tasks.of(connection, project).finds_wrong_labels:
             raise Conflict("Wrong labels can be looked for only where each item has one class.")
         if (found := len(_checked(connection, project))) < suspects.FEWEST_LABELS:
             raise Conflict(
@@ -42,19 +43,18 @@ def order(services: Services, project: Project) -> None:
 def check(services: Services, plan: Plan, _part: int) -> None:
     with services.database.read() as connection:
         project = projects.get(connection, plan.project.id)
-        known, checked = classes.of(connection, project.id), _checked(connection, project)
+        task, checked = tasks.of(connection, project), _checked(connection, project)
         votes = teams.votes_of(connection, project.id, False)
-        rules = Rules(connection, project, known, votes.values())
+        rules = Rules(connection, project, task, votes.values())
     pool, encoder = (
         Pool(services, plan),
         project.learning.encoder if project.learning.encoder_joined else None,
     )
     sample = pool.take(pool.sample(POOL_SAMPLE, project.settings.seed), encoder)
     features = pool.take(np.array([each.position for each in checked], int), encoder).resized(sample.widths)
-    index = {each.id: number for number, each in enumerate(known.live)}
-    y = np.array([index[rules.classes(each.class_ids or ())[0]] for each in checked], int)
+    y, live = task.targets([each.value for each in checked]), task.classes.live
     found = suspects.find(
-        TrainingSet(features, y, len(index), sample, project.settings.seed),
+        TrainingSet(features, y, len(live), sample, project.settings.seed),
         partial(registry.new_model, project.settings.model),
         np.array([_support(rules, each, votes[each.position]) for each in checked]),
     )
@@ -65,9 +65,9 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         now = answers.at(connection, project.id, [answer.position for answer, *_ in doubted])
         doubts.remove_suspects(connection, project.id)
         new = [
-            Doubt(answer.position, "suspect", place, known.live[number].id, confidence)
+            Doubt(answer.position, "suspect", place, task.parse(live[number].name), confidence)
             for place, (answer, number, confidence) in enumerate(doubted)
-            if (now[answer.position].class_ids, now[answer.position].decided) == (answer.class_ids, False)
+            if (now[answer.position].value, now[answer.position].decided) == (answer.value, False)
         ]
         doubts.put(connection, project.id, new)
 
@@ -78,19 +78,19 @@ def _checked(connection: Connection, project: Project) -> list[Answer]:
     Correcting only those that the model disputes would flatter the model, as it is often wrong together with a label.
     """
     given = answers.every(connection, project.id)
-    usable = evidence.usable(given, classes.of(connection, project.id))
-    keys, positions = (
-        np.array([each.key for each in usable]),
+    usable = evidence.usable(given, tasks.of(connection, project))
+    orders, positions = (
+        np.array([each.draw_order for each in usable]),
         np.array([each.position for each in usable], int),
     )
     reached = evidence.draw_of(connection, project, given).reach(positions)
-    hidden = (keys <= reached) | (keys < audit.reserve_share(project.settings.random_share))
+    hidden = (orders <= reached) | (orders < audit.reserve_share(project.settings.random_share))
     return [each for each, is_hidden in zip(usable, hidden, strict=True) if not is_hidden]
 
 
 def _support(rules: Rules, answer: Answer, votes: Votes) -> float:
     """The log odds of a label by its votes alone, so a careless person's are suspected sooner."""
-    ballot, label = rules.ballot(votes), rules.value(answer.class_ids or ())
+    ballot, label = rules.ballot(votes), rules.identity(answer.value)
     odds = 0.0
     for user, vote in ballot.items():
         accuracy = rules.people[user].accuracy if user in rules.people else rules.scale.accuracy

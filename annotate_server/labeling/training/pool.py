@@ -8,6 +8,7 @@ import numpy as np
 
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
+from annotate_server.labeling.work.kinds import KINDS
 from annotate_server.labeling.work.plan import SHARD, Plan
 from annotate_server.predicting.encoders.encoding import encode
 from annotate_server.predicting.inputs.columns import Column, Row
@@ -16,7 +17,7 @@ from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store.disk.folder import Shelf
 from annotate_server.store.sql import columns, items, withdrawals
 
-_MADE_BY: dict[Shelf, str] = {"features": "featurize", "vectors": "encode", "scores": "score"}
+_MADE_BY = {kind.shelf: name for name, kind in KINDS.items() if kind.shelf}
 
 
 class Pool:

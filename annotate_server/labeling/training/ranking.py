@@ -40,12 +40,12 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
         taken = [
             each.position
             for each in answers.every(connection, project.id)
-            if each.class_ids is not None or each.skipped
+            if each.value is not None or each.skipped
         ]
         positions = positions[np.isin(positions, taken, invert=True)]
         if plan.nominates and len(positions) > NOMINATED:
             positions = _nominated(plan, pool, positions)
-        reserved = items.under_key(connection, project.id, positions.tolist(), project.settings.reserve)
+        reserved = items.drawn_under(connection, project.id, positions.tolist(), project.settings.reserve)
     return positions[np.isin(positions, reserved, invert=True)]
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotate_server.labeling.projects import class_sets
+from annotate_server import tasks
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
 from annotate_server.labeling.training.pool import Pool
@@ -18,8 +18,8 @@ _AT_ONCE = 5000
 class Scores(NamedTuple):
     """One entry for each item from the start of a shard."""
 
-    class_ids: Integers
-    """In a multi-label project, a tuple of them."""
+    class_ids: np.ndarray
+    """The predictions, as the task has packed them."""
     confidences: Floats
     """The probability of the predicted class."""
     priorities: Floats
@@ -55,9 +55,10 @@ def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, p
         latest = model_files.load(services, project, project.learning.latest_version)
         features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
         priorities[:] = latest.learned.picker.score(features)
-    if project.multi_label:
-        chosen = predicted.astype(bool)
-        confidences = confidence(chosen, probabilities).astype(np.float32)
-        return Scores(class_sets.ids_by_item(chosen, served.class_ids), confidences, priorities)
-    confidences = probabilities[np.arange(len(positions)), predicted].astype(np.float32)
-    return Scores(np.array(served.class_ids, np.int32)[predicted], confidences, priorities)
+    with services.database.read() as connection:
+        task = tasks.of(connection, project)
+    if project.task == "multi_label":
+        confidences = confidence(predicted.astype(bool), probabilities).astype(np.float32)
+    else:
+        confidences = probabilities[np.arange(len(positions)), predicted].astype(np.float32)
+    return Scores(task.packed(predicted, served.class_ids), confidences, priorities)

@@ -14,15 +14,16 @@ from annotate_server.predicting.encoders import encoding
 from annotate_server.predicting.inputs import featurizing
 from annotate_server.predicting.inputs.features import Features
 from annotate_server.store.sql import projects
+from annotate_server.store.sql.work import Goal
 
 _FEATURIZED_AT_ONCE = 1000
 _ENCODED_AT_ONCE = 100
-_ENCODING_SECONDS = 5.0  # a job then ends, so that progress shows and other work gets its turn
+_ENCODING_SECONDS = 5.0  # a job then ends, so that progress shows and other work gets in between
 _IMAGES_AT_ONCE = 20
 _IMAGE_SECONDS = 20.0  # longer, since each job loads PyTorch anew
 
 
-def featurize(services: Services, plan: Plan, shard: int) -> str:
+def featurize(services: Services, plan: Plan, shard: int) -> Goal:
     pool, folder = Pool(services, plan), services.folder(plan.project)
     stored = folder.load("features", shard)
     parts = [Features(**stored).take(slice(plan.sizes[shard]))] if stored else []
@@ -37,10 +38,10 @@ def featurize(services: Services, plan: Plan, shard: int) -> str:
             break
     features = Features.concatenate(parts)
     folder.save("features", shard, {block.name: getattr(features, block.name) for block in fields(features)})
-    return f"{len(features)} rows"
+    return Goal(len(features))
 
 
-def encode(services: Services, plan: Plan, shard: int) -> str:
+def encode(services: Services, plan: Plan, shard: int) -> Goal:
     project, pool, folder = plan.project, Pool(services, plan), services.folder(plan.project)
     assert project.learning.encoder, "the plan has no such work without an encoder"
     try:
@@ -59,7 +60,7 @@ def encode(services: Services, plan: Plan, shard: int) -> str:
     folder.save(
         "vectors", shard, {"encoder": project.learning.encoder, "file": encoder.name, "vectors": vectors}
     )
-    return f"{done} rows"
+    return Goal(done)
 
 
 def join_encoder(services: Services, plan: Plan, _part: int) -> None:

@@ -63,12 +63,12 @@ def packed(services: Services, project: Project, version: int) -> BytesIO:
         assessment = _available(connection, project, version)
     stored, file = model_files.load(services, project, version), BytesIO()
     assert stored.learned.predictor, "only a model that predicts gets a version"
-    names = [assessment.known.current(class_id).name for class_id in stored.class_ids]
+    names = [assessment.task.classes.current(class_id).name for class_id in stored.class_ids]
     estimates = {
         measure: each and {end: each[end] for end in ("value", "low", "high")}
         for measure, each in assessment.estimates.items()
     }
-    portable = PortableMultiLabelModel if project.multi_label else PortableModel
+    portable = PortableMultiLabelModel if project.task == "multi_label" else PortableModel
     joblib.dump(portable(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file)
     file.seek(0)
     return file

@@ -10,11 +10,12 @@ from filelock import Timeout
 
 from annotate_server.errors import AnnotateError, NotFound, Unavailable
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work import kinds
 from annotate_server.labeling.work.plan import Piece, Plan
 from annotate_server.queue import jobs, ranking
 from annotate_server.store.sql import projects, work
 from annotate_server.store.sql.projects import Project
-from annotate_server.store.sql.work import Progress
+from annotate_server.store.sql.work import Goal, Progress
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 2.0
@@ -23,7 +24,7 @@ RESCORE_SECONDS = 30.0
 """While one retrain follows another, a shard is scored only so often. That leaves a core to the web server."""
 _ASKED_AT_ONCE = 16  # of one kind for one project, so that other projects' jobs get in between
 
-Action = Callable[[Services, Plan, int], str | None]
+Action = Callable[[Services, Plan, int], Goal | None]
 """Does a piece of work. Returns the goal that it reached, if that is not the plan's."""
 log = logging.getLogger(__name__)
 
@@ -69,17 +70,18 @@ def perform(services: Services, project_id: int, piece: Piece, action: Action, w
             project = projects.get(connection, project_id)
         with services.folder(project).lock("{}-{}".format(*piece)).acquire(timeout=wait):
             plan = _plan(services, project_id)
-            return piece in plan.owed and _attempt(services, plan, piece, action)
+            goal = kinds.owed(plan, piece[:1]).get(piece)
+            return goal is not None and _attempt(services, plan, piece, goal, action)
     return False
 
 
-def _attempt(services: Services, plan: Plan, piece: Piece, action: Action) -> bool:
+def _attempt(services: Services, plan: Plan, piece: Piece, goal: Goal, action: Action) -> bool:
     def note(progress: Progress) -> None:
         with services.database.write() as connection:
             projects.get(connection, plan.project.id, lock=True)
             work.put(connection, plan.project.id, progress)
 
-    goal, before = plan.owed[piece], plan.of(*piece)
+    before = plan.of(*piece)
     tried = before.attempts if before.attempted == goal else 0
     started = before._replace(attempted=goal, attempts=tried + 1, abandoned=False)
     if tried >= ATTEMPTS:
@@ -115,26 +117,24 @@ def _plan(services: Services, project_id: int) -> Plan:
 def _dispatch(services: Services, plan: Plan, patient: bool) -> None:
     jobs.request(
         services.redis,
-        (jobs.Job(kind, plan.project.id, part) for kind, part in _due(services, plan, patient)),
+        (kinds.job(kind, plan.project.id, part) for kind, part in _due(services, plan, patient)),
     )
 
 
 def _due(services: Services, plan: Plan, patient: bool) -> Iterator[Piece]:
-    now, asked = time.time(), Counter[str]()
+    now, asked, owed = time.time(), Counter[str](), kinds.owed(plan)
     recently = now - PAUSE_SECONDS
     # A retrain after each chunk of a file would hold up other projects'. A finished batch still asks for one.
-    importing = any(kind == "ingest" for kind, _ in plan.owed)
-    for piece, goal in plan.owed.items():
+    importing = any(kind == "ingest" for kind, _ in owed)
+    for piece, goal in owed.items():
         kind, progress = piece[0], plan.of(*piece)
-        pausing = kind in ("train", "weigh") and (
+        pausing = kinds.KINDS[kind].pauses and (
             importing or (patient and plan.project.learning.changed_at > recently)
         )
         just_failed = progress.error and progress.attempted == goal and progress.ended_at > recently
         # A retrain ends by ranking.
         superseded = kind == "rank" and _is_running(services, plan, ("train", 0))
-        superseded |= (
-            kind == "score" and ("train", 0) in plan.owed and progress.ended_at > now - RESCORE_SECONDS
-        )
+        superseded |= kind == "score" and ("train", 0) in owed and progress.ended_at > now - RESCORE_SECONDS
         if asked[kind] < _ASKED_AT_ONCE and not (
             pausing or just_failed or superseded or _is_running(services, plan, piece)
         ):

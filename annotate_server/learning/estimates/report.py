@@ -37,7 +37,7 @@ def on_pool(data: TrainingSet, digests: Integers, predicted: Integers, probabili
 
 def positive_class(report: Json, named: int | None) -> int | None:
     """The class that the five measures are about. With more than two classes they are macro averages."""
-    if len(report["labels"]) != 2 or report.get("multi_label"):
+    if len(report["labels"]) != 2:
         return None
     return report["rarest"] if named is None else named
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import bindparam, exists, or_, select
 
 from annotate_server.store.sql.database import Connection, chunks, upsert
-from annotate_server.store.sql.tables import answers, items, votes
+from annotate_server.store.sql.tables import LabelValue, answers, items, votes
 from annotate_server.store.sql.withdrawals import spared
 
 Pick = Literal["random", "active", "unranked", "search", "none"]
@@ -16,23 +16,23 @@ ranking, found by a search, or labeled without being served."""
 
 class Answer(NamedTuple):
     position: int
-    class_ids: list[int] | None
+    value: LabelValue | None
     """None while the item has no label."""
-    key: float
+    draw_order: float
     source: str
     pick: Pick
     drawn_from: int | None
     """For a random pick, how many items the pool had when it was drawn."""
     skipped: bool
     decided: bool = False
-    """The classes are a reviewer's, and no vote changes them."""
+    """The label is a reviewer's, and no vote changes it."""
     gold: bool = False
     overruled: bool = False
     """Someone went to the item and changed a label that no person had doubted, perhaps because the model did."""
     lead: float | None = None
     """Where votes differ, the log odds of this answer against the next best."""
     turn: int | None = None
-    """Set while the item has a label and is still served, for overlap or as gold. Turns only ever rise."""
+    """The item's place in the queue for second opinions, while it is served again for overlap or as gold."""
 
 
 _ANSWERS = select(*(answers.c[name] for name in Answer._fields)).where(
@@ -67,14 +67,14 @@ def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dic
 
 
 def lacks_any(connection: Connection, project_id: int, under: float) -> bool:
-    """Whether an item with a lower key is neither labeled nor skipped. An index finds the first such."""
+    """Whether an item with a lower draw order is neither labeled nor skipped. An index finds the first such."""
     answered = exists().where(
         answers.c.project_id == items.c.project_id,
         answers.c.position == items.c.position,
-        or_(answers.c.class_ids.is_not(None), answers.c.skipped),
+        or_(answers.c.value.is_not(None), answers.c.skipped),
     )
     query = select(items.c.position).filter_by(project_id=project_id, is_open=True)
-    return connection.execute(query.where(items.c.key < under, ~answered).limit(1)).first() is not None
+    return connection.execute(query.where(items.c.draw_order < under, ~answered).limit(1)).first() is not None
 
 
 def in_turn(

@@ -1,6 +1,7 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import json
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -35,11 +36,13 @@ class Database:
         except ModuleNotFoundError:
             raise InvalidInput("PostgreSQL needs its driver: install with the extra `postgres`.") from None
         self._is_sqlite = self.engine.dialect.name == "sqlite"
-        # Threads that queue on a lock get their turn at once; SQLite's own wait sleeps and polls.
-        self._one_writer = threading.Lock()
-        self._reader = self.engine
-        if not self._is_sqlite:
-            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        # A thread that waits for a lock goes on the moment that it is free; SQLite's own wait sleeps and polls.
+        self._writers = threading.Semaphore(1 if self._is_sqlite else sys.maxsize)
+        self._reader = (
+            self.engine
+            if self._is_sqlite
+            else self.engine.execution_options(isolation_level="REPEATABLE READ")
+        )
 
     def read(self) -> AbstractContextManager[Connection]:
         """A transaction that sees one snapshot."""
@@ -48,14 +51,13 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable once the block ends."""
-        if self._is_sqlite and not self._one_writer.acquire(timeout=WAIT_SECONDS):
+        if not self._writers.acquire(timeout=WAIT_SECONDS):
             raise Unavailable("The database is unavailable: another write is taking too long.")
         try:
             with self._transaction(self.engine, writes=True) as connection:
                 yield connection
         finally:
-            if self._is_sqlite:
-                self._one_writer.release()
+            self._writers.release()
 
     def ping(self) -> None:
         with self.read() as connection:

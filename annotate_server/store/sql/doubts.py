@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import delete, func, select, update
 
 from annotate_server.store.sql.database import Connection, chunks, upsert
-from annotate_server.store.sql.tables import doubts
+from annotate_server.store.sql.tables import LabelValue, doubts
 from annotate_server.store.sql.withdrawals import spared
 
 Reason = Literal["flag", "tie", "disagreement", "suspect"]
@@ -19,8 +19,8 @@ class Doubt(NamedTuple):
     reason: Reason
     place: float
     """Lower goes first, among those of one reason."""
-    class_id: int | None = None
-    """For a suspect, the class that the model prefers."""
+    value: LabelValue | None = None
+    """For a suspect, the label that the model prefers."""
     confidence: float | None = None
     settled: bool = False
     """Kept, so that undoing a decision brings the doubt back."""

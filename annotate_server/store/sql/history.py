@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, RowMapping, cast, func, select
 
 from annotate_server.store.sql.database import Connection
-from annotate_server.store.sql.tables import items, labels, users, votes
+from annotate_server.store.sql.tables import LabelValue, items, labels, users, votes
 
 
 def of_item(connection: Connection, project_id: int, position: int) -> Sequence[RowMapping]:
@@ -30,7 +30,7 @@ def between(connection: Connection, project_id: int, span: range) -> dict[int, l
 def recent_votes(connection: Connection, project_id: int, user_id: int, limit: int) -> Sequence[Any]:
     """A user's newest votes: the item's id and data, the classes, and the time."""
     query = (
-        select(items.c.id, items.c.data, votes.c.class_ids, labels.c.created_at)
+        select(items.c.id, items.c.data, votes.c.value, labels.c.created_at)
         .join_from(votes, labels, labels.c.id == votes.c.label_id)
         .join(items, (items.c.project_id == votes.c.project_id) & (items.c.position == votes.c.position))
         .where(votes.c.project_id == project_id, votes.c.user_id == user_id)
@@ -54,7 +54,7 @@ def flagged(connection: Connection, project_id: int, span: range) -> Sequence[in
 
 def by_user(connection: Connection, project_id: int) -> Sequence[RowMapping]:
     """Each user's current labels and skips. Those that were corrected or undone don't count."""
-    labeled = func.count(votes.c.class_ids)
+    labeled = func.count(votes.c.value)
     query = (
         select(
             users.c.id,
@@ -83,14 +83,14 @@ def by_minute(connection: Connection, project_id: int) -> dict[int, int]:
     return dict(connection.execute(select(rows.c.minute, func.count()).group_by(rows.c.minute)).all())
 
 
-def classes_given(
+def values_given(
     connection: Connection, project_id: int, positions: Sequence[int]
-) -> dict[int, list[list[int]]]:
+) -> dict[int, list[LabelValue]]:
     """Every label that each item has ever had."""
-    query = select(labels.c.position, labels.c.class_ids).filter_by(project_id=project_id)
-    found: dict[int, list[list[int]]] = {}
-    for at, ids in connection.execute(
-        query.where(labels.c.position.in_(positions), labels.c.class_ids.is_not(None))
+    query = select(labels.c.position, labels.c.value).filter_by(project_id=project_id)
+    found: dict[int, list[LabelValue]] = {}
+    for at, value in connection.execute(
+        query.where(labels.c.position.in_(positions), labels.c.value.is_not(None))
     ):
-        found.setdefault(at, []).append(ids)
+        found.setdefault(at, []).append(value)
     return found

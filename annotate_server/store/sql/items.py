@@ -16,7 +16,8 @@ from annotate_server.store.sql.withdrawals import spared
 class Item(NamedTuple):
     position: int
     id: str
-    key: float
+    draw_order: float
+    """Its place in the random draw, between 0 and 1. See `learning.audit`."""
     is_open: bool
     """Whether it still wants a label."""
     json: str
@@ -27,7 +28,9 @@ class Item(NamedTuple):
 
 
 _IN_PROJECT = items.c.project_id == bindparam("project")
-_ITEMS = select(items.c.position, items.c.id, items.c.key, items.c.is_open, items.c.data).where(_IN_PROJECT)
+_ITEMS = select(items.c.position, items.c.id, items.c.draw_order, items.c.is_open, items.c.data).where(
+    _IN_PROJECT
+)
 _AT_POSITIONS = items.c.position.in_(bindparam("values", expanding=True))
 _BY_POSITION = _ITEMS.where(_AT_POSITIONS)
 _BY_ID = _ITEMS.where(items.c.id.in_(bindparam("values", expanding=True)))
@@ -38,19 +41,19 @@ _ANSWERED = exists().where(
 )
 _FOR_USER = _BY_POSITION.where(~_ANSWERED)
 _OPEN = (
-    select(items.c.position, items.c.key)
+    select(items.c.position, items.c.draw_order)
     .where(_IN_PROJECT, items.c.is_open == bindparam("open", True), ~_ANSWERED)
     .limit(bindparam("limit"))
 )
-_LOWEST = _OPEN.where(items.c.key < bindparam("bound")).order_by(items.c.key)
-_HIGHEST = _OPEN.where(items.c.key >= bindparam("bound")).order_by(items.c.key.desc())
+_LOWEST = _OPEN.where(items.c.draw_order < bindparam("bound")).order_by(items.c.draw_order)
+_HIGHEST = _OPEN.where(items.c.draw_order >= bindparam("bound")).order_by(items.c.draw_order.desc())
 _SET_OPEN = update(items).where(_IN_PROJECT, _AT_POSITIONS, spared(items))
 
 
 def add(connection: Connection, project_id: int, new: Iterable[Item]) -> None:
     shared = {"project_id": project_id, "is_open": True, "created_at": time.time()}
     rows = [
-        {**shared, "position": item.position, "id": item.id, "key": item.key, "data": item.json}
+        {**shared, "position": item.position, "id": item.id, "draw_order": item.draw_order, "data": item.json}
         for item in new
     ]
     connection.execute(insert(items), rows)
@@ -72,10 +75,10 @@ def unanswered(
     return {item.position: item for item in found}
 
 
-def under_key(connection: Connection, project_id: int, positions: Sequence[int], bound: float) -> list[int]:
-    """Those of the positions whose items have a lower key."""
+def drawn_under(connection: Connection, project_id: int, positions: Sequence[int], bound: float) -> list[int]:
+    """Those of the positions whose items have a lower draw order."""
     # As a difference, the bound can't tempt the planner to walk the whole reserve by its index.
-    query = select(items.c.position).where(_IN_PROJECT, _AT_POSITIONS, items.c.key - bound < 0)
+    query = select(items.c.position).where(_IN_PROJECT, _AT_POSITIONS, items.c.draw_order - bound < 0)
     parts = ({"project": project_id, "values": part} for part in chunks(positions))
     return [position for values in parts for position in connection.scalars(query, values).all()]
 
@@ -88,7 +91,7 @@ def between(connection: Connection, project_id: int, start: int, stop: int) -> l
 def lowest_open(
     connection: Connection, project_id: int, user_id: int, under: float, limit: int
 ) -> dict[int, float]:
-    """The keys by position of the open items with the lowest keys, leaving out what the user skipped."""
+    """The draw orders by position of the open items with the lowest draw orders, leaving out what the user skipped."""
     values = {"project": project_id, "user": user_id, "bound": under, "limit": limit}
     return dict(connection.execute(_LOWEST, values).all())
 

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, delete, insert, select
 
 from annotate_server.store.sql.answers import Pick
 from annotate_server.store.sql.database import Connection, chunks, upsert
-from annotate_server.store.sql.tables import labels, votes
+from annotate_server.store.sql.tables import LabelValue, labels, votes
 
 Action = Literal["label", "skip", "undo", "flag"]
 ReviewAction = Literal["decide", "dismiss", "reopen"]
@@ -20,7 +20,7 @@ class Label(NamedTuple):
     position: int
     user_id: int
     action: Action | ReviewAction
-    class_ids: list[int] | None
+    value: LabelValue | None
     source: str
     pick: Pick
     drawn_from: int | None
@@ -32,7 +32,7 @@ class Label(NamedTuple):
 
 
 class Vote(NamedTuple):
-    class_ids: list[int] | None
+    value: LabelValue | None
     """None is a skip."""
     label_id: int
     source: str

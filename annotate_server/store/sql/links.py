@@ -54,7 +54,7 @@ class State:
 @dataclass(frozen=True)
 class Link:
     project_id: int
-    key: str
+    slug: str
     """Names the link in the addresses that Label Studio calls."""
     url: str
     token: str = field(repr=False)

@@ -84,7 +84,8 @@ class Project(NamedTuple):
     """Names the project's files and Redis keys, so that nothing left by another installation is mistaken."""
     name: str
     created_at: float
-    multi_label: bool
+    task: str
+    """The name of its kind of label: see `tasks`."""
     settings: ProjectSettings
     counts: Counts
     learning: LearningState
@@ -107,8 +108,8 @@ def _project(row: Sequence[Any]) -> Project:
     return Project._make((*row[: len(_IDENTITY)], *parts, LearningState(*row[learning:])))
 
 
-def add(connection: Connection, name: str, multi_label: bool) -> Project:
-    row = {"uid": _new_uid(), "name": name, "created_at": time.time(), "multi_label": multi_label}
+def add(connection: Connection, name: str, task: str) -> Project:
+    row = {"uid": _new_uid(), "name": name, "created_at": time.time(), "task": task}
     added = connection.execute(insert(projects).returning(projects.c.id), row | ProjectSettings()._asdict())
     return get(connection, added.scalar_one())
 

@@ -44,7 +44,7 @@ _TASKS = select(*(studio_tasks.c[name] for name in Task._fields)).order_by(studi
 _HAS_TASK = exists().where(
     studio_tasks.c.project_id == items.c.project_id, studio_tasks.c.position == items.c.position
 )
-_IS_ANSWER = or_(answers.c.class_ids.is_not(None), answers.c.skipped)
+_IS_ANSWER = or_(answers.c.value.is_not(None), answers.c.skipped)
 _ANSWERED = exists().where(
     answers.c.project_id == items.c.project_id,
     answers.c.position == items.c.position,
@@ -92,11 +92,13 @@ def forget_others(connection: Connection, project_id: int, origin: str) -> None:
 
 
 def waiting(
-    connection: Connection, project_id: int, keys: tuple[float, float], limit: int, need_task: bool = False
+    connection: Connection, project_id: int, between: tuple[float, float], limit: int, need_task: bool = False
 ) -> dict[int, float]:
-    """The keys by position of the items in a range of keys that nobody has answered, lowest first."""
-    query = _waiting(project_id, need_task).where(items.c.key >= keys[0], items.c.key < keys[1])
-    return dict(connection.execute(query.order_by(items.c.key).limit(limit)).all())
+    """The draw orders by position of the items in a range of draw orders that nobody has answered, lowest first."""
+    query = _waiting(project_id, need_task).where(
+        items.c.draw_order >= between[0], items.c.draw_order < between[1]
+    )
+    return dict(connection.execute(query.order_by(items.c.draw_order).limit(limit)).all())
 
 
 def still_waiting(
@@ -115,13 +117,15 @@ def lacks_any(connection: Connection, project_id: int) -> bool:
     return connection.execute(_waiting(project_id, False).where(~_HAS_TASK).limit(1)).first() is not None
 
 
-def answered_under(connection: Connection, project_id: int, key: float) -> int:
-    query = select(func.count()).where(answers.c.project_id == project_id, answers.c.key < key, _IS_ANSWER)
+def answered_under(connection: Connection, project_id: int, draw_order: float) -> int:
+    query = select(func.count()).where(
+        answers.c.project_id == project_id, answers.c.draw_order < draw_order, _IS_ANSWER
+    )
     return connection.execute(query).scalar_one()
 
 
 def _waiting(project_id: int, need_task: bool) -> Select:
-    query = select(items.c.position, items.c.key).filter_by(project_id=project_id, is_open=True)
+    query = select(items.c.position, items.c.draw_order).filter_by(project_id=project_id, is_open=True)
     return query.where(~_ANSWERED, *[_HAS_TASK] * need_task)
 
 

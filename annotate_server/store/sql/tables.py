@@ -26,6 +26,8 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     }
 )
+LabelValue = Any
+"""What a label says, as JSON. Only the project's task looks inside."""
 Json = JSON(none_as_null=True)
 _HAS_TURN = text("turn IS NOT NULL")
 _Serial = BigInteger().with_variant(Integer, "sqlite")  # SQLite only numbers INTEGER keys by itself
@@ -78,7 +80,7 @@ projects = Table(
     required("uid", Text),
     Column("name", Text, nullable=False, unique=True),
     required("created_at", Double),
-    required("multi_label", Boolean, False),
+    required("task", Text),
     required("strategy", Text),
     required("model", Text),
     Column("encoder", Text),
@@ -114,6 +116,7 @@ projects = Table(
     Column("latest_version", Integer),
     Column("ranked_version", Integer),
     Column("pinned_version", Integer),
+    Column("lost_pin", Integer),
     sqlite_autoincrement=True,  # a job for a deleted project must not find a new one
 )
 
@@ -149,12 +152,12 @@ items = Table(
     project_id(primary_key=True),
     _position(),  # order of arrival, from 0 and without gaps
     required("id", Text),
-    required("key", Double),
+    required("draw_order", Double),
     required("is_open", Boolean),
     required("created_at", Double),
     required("data", Text),  # JSON
     UniqueConstraint("project_id", "id"),
-    Index(None, "project_id", "is_open", "key"),
+    Index(None, "project_id", "is_open", "draw_order"),
 )
 
 withdrawals = Table("withdrawals", metadata, project_id(primary_key=True), _position())
@@ -162,6 +165,7 @@ withdrawals = Table("withdrawals", metadata, project_id(primary_key=True), _posi
 comparisons = Table("comparisons", metadata, project_id(primary_key=True), required("report", Json))
 
 # Append-only. `votes` and `answers` are the current state that follows from it.
+# A `value` is a label in the form that the project's task gives it.
 labels = Table(
     "labels",
     metadata,
@@ -170,7 +174,7 @@ labels = Table(
     required("position", Integer),
     user_id(),
     required("action", Text),
-    Column("class_ids", Json),
+    Column("value", Json),
     required("source", Text),
     required("pick", Text),
     Column("drawn_from", Integer),
@@ -191,7 +195,7 @@ votes = Table(
     project_id(primary_key=True),
     _position(),
     user_id(primary_key=True),
-    Column("class_ids", Json),  # null is a skip
+    Column("value", Json),  # null is a skip
     required("label_id", BigInteger),
     required("source", Text),
     Index(None, "project_id", "user_id", "label_id"),
@@ -202,8 +206,8 @@ answers = Table(
     metadata,
     project_id(primary_key=True),
     _position(),
-    Column("class_ids", Json),  # null while the item is only skipped, or after an undo
-    required("key", Double),
+    Column("value", Json),  # null while the item is only skipped, or after an undo
+    required("draw_order", Double),
     required("source", Text),
     required("pick", Text),
     Column("drawn_from", Integer),
@@ -223,7 +227,7 @@ doubts = Table(
     _position(),
     Column("reason", Text, primary_key=True),
     required("place", Double),
-    Column("class_id", Integer),
+    Column("value", Json),
     Column("confidence", Double),
     required("settled", Boolean),
     Index(None, "project_id", "settled", "reason", "place", "position"),
@@ -253,6 +257,7 @@ model_versions = Table(
     required("has_file", Boolean),
     required("class_ids", Json),
     required("report", Json),
+    Column("error", Text),
 )
 
 imports = Table(
@@ -280,20 +285,20 @@ work = Table(
     project_id(primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("part", Integer, primary_key=True, autoincrement=False),
-    Column("done", Text),
-    Column("attempted", Text),
+    Column("done", Json),
+    Column("attempted", Json),
     required("attempts", Integer),
     Column("error", Text),
     required("abandoned", Boolean),
     required("ended_at", Double),
 )
 
-# A project's connection to Label Studio. `store/links.py` says what each column means.
+# A project's connection to Label Studio. `links.py` says what each column means.
 links = Table(
     "links",
     metadata,
     project_id(primary_key=True),
-    Column("key", Text, nullable=False, unique=True),
+    Column("slug", Text, nullable=False, unique=True),
     required("url", Text),
     required("token", Text),
     required("secret_digest", Text),

@@ -61,7 +61,7 @@ def latest_seconds(connection: Connection, project_id: int, user_id: int, limit:
     query = (
         select(labels.c.seconds)
         .join_from(votes, labels, labels.c.id == votes.c.label_id)
-        .where(votes.c.project_id == project_id, votes.c.user_id == user_id, votes.c.class_ids.is_not(None))
+        .where(votes.c.project_id == project_id, votes.c.user_id == user_id, votes.c.value.is_not(None))
     )
     found = connection.execute(query.order_by(votes.c.label_id.desc()).limit(limit)).scalars()
     return [seconds for seconds in found if seconds is not None]

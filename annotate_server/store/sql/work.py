@@ -8,12 +8,26 @@ from annotate_server.store.sql.database import Connection, upsert
 from annotate_server.store.sql.tables import work
 
 
+class Goal(NamedTuple):
+    """What the result of a piece of work depends on. Each kind of work fills in only what matters to it."""
+
+    rows: int | None = None
+    change: int | None = None
+    """The project's count of changes."""
+    rules: int | None = None
+    """The project's team version."""
+    served: int | None = None
+    """The model version that predicts."""
+    picker: int | None = None
+    """The model version whose strategy picks."""
+
+
 class Progress(NamedTuple):
     kind: str
     part: int
-    done: str | None = None
+    done: Goal | None = None
     """The goal that was last reached."""
-    attempted: str | None = None
+    attempted: Goal | None = None
     """The goal of the attempt that runs, or that failed last."""
     attempts: int = 0
     error: str | None = None
@@ -27,14 +41,19 @@ _OF_PROJECT = select(*(work.c[name] for name in Progress._fields)).where(
 
 
 def of(connection: Connection, project_id: int) -> dict[tuple[str, int], Progress]:
-    return {
-        (row.kind, row.part): Progress(*row)
-        for row in connection.execute(_OF_PROJECT, {"project": project_id})
-    }
+    found = {}
+    for kind, part, done, attempted, *rest in connection.execute(_OF_PROJECT, {"project": project_id}):
+        found[kind, part] = Progress(
+            kind, part, done and Goal(**done), attempted and Goal(**attempted), *rest
+        )
+    return found
 
 
 def put(connection: Connection, project_id: int, progress: Progress) -> None:
-    upsert(connection, work, [{"project_id": project_id, **progress._asdict()}])
+    row = {
+        name: each._asdict() if isinstance(each, Goal) else each for name, each in progress._asdict().items()
+    }
+    upsert(connection, work, [{"project_id": project_id, **row}])
 
 
 def forget(connection: Connection, project_id: int, kind: str, part: int = 0) -> None:

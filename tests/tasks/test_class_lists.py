@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from annotate_server.errors import InvalidInput
 from annotate_server.files.reading import ReadOptions, open_table
-from annotate_server.files.table.class_lists import from_cell, joined
+from annotate_server.tasks.multi_label.cells import ClassLists
+
+from_cell, joined = ClassLists().from_cell, ClassLists().to_cell
 
 
 @given(st.lists(st.text("abé'\"\\,1", min_size=1), max_size=4))
@@ -35,7 +37,7 @@ def test_an_empty_list_is_a_label_only_for_a_multi_label_project(tmp_path):
     long = [f"{number}{'x' * 90}" for number in range(3)]
     rows = [{"text": str(label), "label": label} for label in ([], None, long)]
     (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    with open_table(path, ReadOptions(multi_label=True)) as table:
+    with open_table(path, ReadOptions(labels=ClassLists())) as table:
         assert [record.label for record in table.records()] == ["[]", None, "|".join(long)]
         assert any("no class applies (1 of" in note for note in table.report.notes)
     with open_table(path) as table:

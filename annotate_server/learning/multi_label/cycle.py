@@ -1,31 +1,30 @@
-"""What `cycle.learn` does for a multi-label project."""
+"""One round of the loop for labels that are sets of classes. `y` is a mask of items by classes."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import registry
+from annotate_server.learning.cycle import Evidence, Learned, Setup
 from annotate_server.learning.estimates import cutoffs, report
 from annotate_server.learning.estimates.intervals import Json, effective_size
 from annotate_server.learning.estimates.measures import FEWEST_LABELS, Sample
+from annotate_server.learning.fitted import Picker, Predictor
 from annotate_server.learning.multi_label import picking
 from annotate_server.learning.multi_label.estimates import estimate
 from annotate_server.learning.multi_label.model import MultiLabelModel, confidence
-from annotate_server.learning.protocols import POOL_PREDICTED, Strategy, TrainingSet
+from annotate_server.learning.protocols import POOL_PREDICTED, TrainingSet
 from annotate_server.predicting.inputs.features import Floats, Integers, Mask
-
-if TYPE_CHECKING:
-    from annotate_server.learning.cycle import Evidence, Setup
 
 LEFT_OUT = 0.05
 """The share of all labels that one held-out fit goes without, if `MOST_FOLDS` allow."""
 FEWEST_FOLDS, MOST_FOLDS = 2, 10
 
 
-def check(setup: "Setup") -> None:
+def check(setup: Setup) -> None:
     registry.check_pair(setup.model, setup.strategy, 2)
     if (strategy := registry.name_of(setup.strategy)) not in picking.STRATEGIES:
         raise InvalidInput(
@@ -39,14 +38,16 @@ def check(setup: "Setup") -> None:
         )
 
 
-def learn(
-    setup: "Setup", evidence: "Evidence", data: TrainingSet, assess: bool
-) -> tuple[MultiLabelModel | None, Strategy, Json]:
-    """The served model, the strategy, which never sees the reserve's labels, and the report."""
+def learn(setup: Setup, evidence: Evidence) -> Learned:
+    widths, data = evidence.pool.widths, evidence.training_set(setup)
     served, visible = _fitted(setup.model, data), data.take(~evidence.reserved)
     blind = _fitted(setup.model, visible) if evidence.reserved.any() else served
     strategy = registry.new_strategy(setup.strategy).fit(picking.situation(visible, blind, setup.batch_size))
-    return served, strategy, _report(setup, evidence, data, served) if served and assess else {}
+    if served is None:
+        return Learned(None, Picker(strategy, widths))
+    return Learned(
+        Predictor(served, widths), Picker(strategy, widths), _report(setup, evidence, data, served)
+    )
 
 
 def held_out(spec: Any, data: TrainingSet, rows: Integers) -> tuple[Mask, Floats]:
@@ -69,14 +70,13 @@ def _fitted(spec: Any, data: TrainingSet) -> MultiLabelModel | None:
     return MultiLabelModel(spec).fit(data) if MultiLabelModel.can_learn(data.y.astype(bool)) else None
 
 
-def _report(setup: "Setup", evidence: "Evidence", data: TrainingSet, served: MultiLabelModel) -> Json:
+def _report(setup: Setup, evidence: Evidence, data: TrainingSet, served: MultiLabelModel) -> Json:
     """In the shape of a single-label report. What is said there of an item's class is said here of its set."""
     y, rows = data.y.astype(bool), np.flatnonzero(evidence.audit_weights > 0)
     pool = data.pool.sample(POOL_PREDICTED)
     on_pool = served.predict_proba(pool)
     predicted = served.decide(on_pool)
     found: Json = {
-        "multi_label": True,
         "labels": y.sum(axis=0).tolist(),
         "audit_labels": y[rows].sum(axis=0).tolist(),
         "reserved_labels": y[evidence.reserved].sum(axis=0).tolist(),

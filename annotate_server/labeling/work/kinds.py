@@ -1,0 +1,108 @@
+"""Every kind of background work, each declared once. A piece is owed while its goal is not the one last reached."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from annotate_server.labeling.work.plan import Piece, Plan
+from annotate_server.queue.jobs import Job
+from annotate_server.store.disk.folder import Shelf
+from annotate_server.store.sql.work import Goal
+
+Goals = dict[int, Goal]
+"""By part: a shard, an import, or 0 for work that has only one."""
+
+
+class Kind(NamedTuple):
+    goals: Callable[[Plan], Goals]
+    action: str
+    """A `dispatch.Action`, as `module:function` within `labeling`. Only workers import it."""
+    lane: str
+    failure: str | None = None
+    """How the project's status begins its error. None keeps a failure out of there."""
+    shelf: Shelf | None = None
+    """Where it leaves its files."""
+    in_backup: bool = True
+    """Whether a backup holds its result."""
+    pauses: bool = False
+    """It waits while labels or a file's rows keep coming."""
+    then: str | None = None
+    """Work that the same job goes on with, while the result is still in memory."""
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def _kind(*fields: Any, **more: Any) -> Callable[[Callable[[Plan], Goals]], None]:
+    """Declares the kind that is named like the function of its goals."""
+    return lambda goals: KINDS.update({goals.__name__: Kind(goals, *fields, **more)})
+
+
+@_kind("items.ingesting:ingest", "bulk", "Reading a file failed")
+def ingest(plan: Plan) -> Goals:
+    return dict.fromkeys(plan.imports, Goal())
+
+
+@_kind("training.shards:featurize", "bulk", "Computing features failed", "features", in_backup=False)
+def featurize(plan: Plan) -> Goals:
+    return {shard: Goal(size) for shard, size in enumerate(plan.sizes)}
+
+
+@_kind("training.shards:encode", "bulk", shelf="vectors", in_backup=False)
+def encode(plan: Plan) -> Goals:
+    return KINDS["featurize"].goals(plan) if plan.encodes and not plan.encoder_failure else {}
+
+
+@_kind("training.scoring:score", "score", "Scoring the pool failed", "scores", in_backup=False)
+def score(plan: Plan) -> Goals:
+    (served, picker), ready = plan.scored_by, plan.ready if plan.project.learning.latest_version else []
+    return {shard: Goal(rows, served=served, picker=picker) for shard, rows in enumerate(ready) if rows}
+
+
+@_kind("training.shards:join_encoder", "train")
+def join_encoder(plan: Plan) -> Goals:
+    state = plan.project.learning
+    return {0: Goal(change=state.changes)} if plan.learns_from_vectors != state.encoder_joined else {}
+
+
+@_kind("training.comparing:compare", "score", "Comparing recent items with earlier ones failed")
+def compare(plan: Plan) -> Goals:
+    complete = not plan.imports and sum(plan.ready) == plan.project.counts.items
+    return {0: Goal(plan.project.counts.items)} if plan.project.learning.latest_version and complete else {}
+
+
+@_kind("training.fitting:train", "train", "Training failed", pauses=True, then="rank")
+def train(plan: Plan) -> Goals:
+    changes = plan.project.learning.changes
+    return {0: Goal(change=changes)} if changes and any(plan.ready) else {}
+
+
+@_kind("review.weighing:weigh", "score", "Weighing the votes failed", pauses=True)
+def weigh(plan: Plan) -> Goals:
+    state = plan.project.learning
+    return {0: Goal(rules=state.team_version, change=state.changes)} if state.team_version else {}
+
+
+@_kind("review.wrong_labels:check", "bulk", "Looking for wrong labels failed")
+def check(plan: Plan) -> Goals:
+    ordered_at = plan.project.learning.check_ordered_at
+    return {0: Goal(change=ordered_at)} if ordered_at is not None and any(plan.ready) else {}
+
+
+@_kind("training.ranking:rank", "train", "Ranking the queue failed", in_backup=False)
+def rank(plan: Plan) -> Goals:
+    """The queue is ranked after each retrain, and once more when the whole pool can be picked from."""
+    awaited = ["ingest", "featurize"] + ["score"] * plan.nominates
+    rows, trained = None if owed(plan, awaited) else sum(plan.ready), plan.of("train").done or Goal()
+    goal = Goal(rows, trained.change, picker=plan.project.learning.latest_version)
+    return {0: goal} if any(plan.ready) else {}
+
+
+def owed(plan: Plan, kinds: Iterable[str] = KINDS) -> dict[Piece, Goal]:
+    """The goal of each piece that is still to do, those that have waited longest first."""
+    goals = (((kind, part), goal) for kind in kinds for part, goal in KINDS[kind].goals(plan).items())
+    lacking = (entry for entry in goals if plan.lacks(*entry))
+    return dict(sorted(lacking, key=lambda entry: (plan.of(*entry[0]).ended_at, entry[0][1])))
+
+
+def job(kind: str, project_id: int, part: int = 0) -> Job:
+    return Job(KINDS[kind].lane, kind, project_id, part)

@@ -1,0 +1,70 @@
+"""A label's value is its task's own, the goals of work are JSON, and a model version may have an error."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_JSON = sa.JSON(none_as_null=True)
+# A goal was a sentence, such as "500 rows", "rules 2 at change 40", or the bare count of changes.
+_IN_A_GOAL = {
+    "rows": r"^(\d+) (?:rows|items)",
+    "change": r"(?:^|change )(\d+)(?:$| by)",
+    "rules": r"^rules (\d+)",
+    "served": r"predicted by (\d+)",
+    "picker": r" by (\d+)$",
+}
+
+
+def upgrade() -> None:
+    _rename_columns()
+    op.add_column("projects", sa.Column("task", sa.Text(), nullable=False, server_default="single"))
+    op.execute("UPDATE projects SET task = 'multi_label' WHERE multi_label")
+    op.drop_column("projects", "multi_label")
+    op.add_column("projects", sa.Column("lost_pin", sa.Integer()))
+    op.add_column("model_versions", sa.Column("error", sa.Text()))
+    _to_json("doubts", "class_id", "value", ("position", "reason"), lambda class_id: [class_id])
+    for name in ("done", "attempted"):
+        _to_json("work", name, name, ("kind", "part"), _goal)
+    # The files of scores name their model by such a sentence too, so they are written anew.
+    op.execute("UPDATE work SET done = NULL WHERE kind = 'score'")
+
+
+def _rename_columns() -> None:
+    """In place, since a batch would copy every item and label."""
+    for table in ("labels", "votes", "answers"):
+        op.alter_column(table, "class_ids", new_column_name="value")
+    op.drop_index("ix_items_project_id_is_open_key", "items")
+    for table in ("items", "answers"):
+        op.alter_column(table, "key", new_column_name="draw_order")
+    op.create_index(
+        "ix_items_project_id_is_open_draw_order", "items", ["project_id", "is_open", "draw_order"]
+    )
+    op.alter_column("links", "key", new_column_name="slug")
+    with op.batch_alter_table("links") as links:
+        links.drop_constraint("uq_links_key", type_="unique")
+        links.create_unique_constraint("uq_links_slug", ["slug"])
+
+
+def _to_json(name: str, old: str, new: str, keys: Sequence[str], convert: Callable[[Any], Any]) -> None:
+    connection, row_names = op.get_bind(), list[sa.ColumnClause[Any]](map(sa.column, ("project_id", *keys)))
+    query = (
+        sa.select(sa.column(old), *row_names).select_from(sa.table(name)).where(sa.column(old).is_not(None))
+    )
+    rows = connection.execute(query).all()
+    op.drop_column(name, old)
+    op.add_column(name, sa.Column(new, _JSON))
+    update = sa.table(name, sa.column(new, _JSON)).update()
+    for value, *row in rows:
+        this_row = (column == each for column, each in zip(row_names, row, strict=True))
+        connection.execute(update.where(*this_row).values({new: convert(value)}))
+
+
+def _goal(sentence: str) -> dict[str, int | None]:
+    found = {name: re.search(pattern, sentence) for name, pattern in _IN_A_GOAL.items()}
+    return {name: int(match[1]) if match else None for name, match in found.items()}

@@ -1,0 +1,31 @@
+"""All that depends on the kind of label. Code elsewhere asks a project's task, and never which one it is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotate_server.errors import InvalidInput
+from annotate_server.store.sql import classes
+from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.projects import Project
+from annotate_server.tasks.multi_label.task import MultiLabel
+from annotate_server.tasks.single import Single
+from annotate_server.tasks.task import Task
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Single, MultiLabel)}
+
+
+def of(connection: Connection, project: Project) -> Task:
+    return TASKS[project.task](classes.of(connection, project.id))
+
+
+def requested(options: Mapping[str, Any]) -> type[Task]:
+    """The task that a request names, with `task` or with the older `multi_label`."""
+    name = options.get("task") or (MultiLabel if options.get("multi_label") else Single).name
+    if options.get("multi_label") not in (None, name == MultiLabel.name):
+        raise InvalidInput(f'The option multi_label contradicts the task "{name}". Leave it out.')
+    return TASKS[name]
+
+
+def for_choices(multiple: bool) -> type[Task]:
+    """The task of a <Choices> tag in Label Studio."""
+    return MultiLabel if multiple else Single

@@ -1,0 +1,1 @@
+"""An item may have several classes, or none."""

@@ -1,0 +1,91 @@
+"""What the server asks of a kind of label. `tests/tasks/test_conformance.py` holds every task to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from annotate_server.files.labels import LabelFormat, Shown
+from annotate_server.learning.cycle import Evidence, Learned, Setup
+from annotate_server.learning.estimates.intervals import Json
+from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.tables import LabelValue
+
+
+class Task(ABC):
+    """A label has two forms: the `LabelValue` that is stored, by class ids, and the one that is `Shown`, by names."""
+
+    name: ClassVar[str]
+    files: ClassVar[LabelFormat]
+    """How a label stands in a file and in Label Studio."""
+    in_api: ClassVar[Mapping[str, Any]] = {}
+    """Further fields of a project in the API."""
+    finds_wrong_labels: ClassVar[bool] = False
+
+    def __init__(self, classes: Classes) -> None:
+        self.classes = classes
+
+    @classmethod  # noqa: B027
+    def check_class_names(cls, names: Sequence[str]) -> None:
+        """Raise `InvalidInput` for a name that would not come back from a file as it went in."""
+
+    @abstractmethod
+    def parse(self, label: Shown) -> LabelValue:
+        """The value of a label that an annotator sends. Raises `InvalidInput` if it is none of this task."""
+
+    @abstractmethod
+    def imported(self, *labels: Shown) -> LabelValue:
+        """The value of a label from a file's cell, or of the choices that were ticked in Label Studio."""
+
+    @abstractmethod
+    def show(self, value: LabelValue | None) -> Shown | None: ...
+
+    @abstractmethod
+    def current(self, value: LabelValue) -> LabelValue:
+        """The canonical form, after any merges of classes. Two votes agree if theirs are equal."""
+
+    @abstractmethod
+    def classes_in(self, value: LabelValue) -> list[int]:
+        """The ids of its classes, after any merges."""
+
+    @abstractmethod
+    def matcher(self, wanted: str) -> Callable[[LabelValue], bool]:
+        """Tells the values that a search for this label finds."""
+
+    @abstractmethod
+    def can_learn_from(self, value: LabelValue) -> bool: ...
+
+    @abstractmethod
+    def targets(self, values: Sequence[LabelValue]) -> np.ndarray:
+        """What the model learns, with classes by their index among the live ones."""
+
+    @abstractmethod
+    def check_setup(self, setup: Setup) -> None:
+        """Raise `InvalidInput`, with the reason, if the model and the strategy can't work together."""
+
+    @abstractmethod
+    def learn(self, setup: Setup, evidence: Evidence) -> Learned: ...
+
+    @abstractmethod
+    def packed(self, predicted: np.ndarray, class_ids: Sequence[int]) -> np.ndarray:
+        """A model's predictions as a shard's scores keep them: one small, hashable entry for each item."""
+
+    @abstractmethod
+    def unpacked(self, entry: Any) -> LabelValue: ...
+
+    @abstractmethod
+    def confidence(self, label: Shown, probabilities: Mapping[str, float]) -> float:
+        """The chance that a predicted label is right, from the probabilities by class name."""
+
+    def positive_class(self, report: Json, named: int | None) -> int | None:
+        """The index of the class that the five measures are about. None makes them macro averages."""
+        return None
+
+    def more_estimates(self, estimates: Json | None) -> Json:
+        """What the metrics show beside the five measures."""
+        return {}
+
+    @abstractmethod
+    def summary(self, estimates: Json, audit_labels: str, second_measure: str) -> str:
+        """How good the model is, in words. The texts read like `80 random labels` and `macro F1 is 70%`."""
