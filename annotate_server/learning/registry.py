@@ -11,7 +11,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.learning.abilities import Objecting
 from annotate_server.learning.protocols import Model, Strategy
 
-_MODELS = {
+BUILT_IN_MODELS = {
     "auto": "auto.model:AutoModel",
     "logistic": "models.logistic:Logistic",
     "naive-bayes": "models.naive_bayes:NaiveBayes",
@@ -23,7 +23,7 @@ _MODELS = {
     "self-training": "models.starters:SelfTraining",
     "spectral": "models.starters:Spectral",
 }
-_STRATEGIES = {
+BUILT_IN_STRATEGIES = {
     "auto": "auto.strategy:AutoStrategy",
     "random": "strategies.ranking:Random",
     "least-confidence": "strategies.uncertainty:LeastConfidence",
@@ -65,8 +65,8 @@ class _Catalog:
             raise InvalidInput(f"The {self.noun} {spec!r} could not be loaded: {error}") from error
 
 
-_models = _Catalog("model", "annotate_server.models", _MODELS)
-_strategies = _Catalog("strategy", "annotate_server.strategies", _STRATEGIES)
+_models = _Catalog("model", "annotate_server.models", BUILT_IN_MODELS)
+_strategies = _Catalog("strategy", "annotate_server.strategies", BUILT_IN_STRATEGIES)
 _imported = cache(resolve_name)
 
 

@@ -8,7 +8,7 @@ from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import ExtraTreeRegressor
 
-from annotate_server.predicting.auto.members import BoostedScorer, ForestScorer
+from annotate_server.predicting.auto.members import BoostedScorer, ForestScorer, GrownTrees
 from annotate_server.predicting.auto.views import Views
 from annotate_server.predicting.inputs.features import Floats
 
@@ -39,16 +39,16 @@ class ExtraTrees(ForestScorer):
         tried = min(-(-x.shape[1] // 2), MOST_TRIED)
         # Squared error on one-hot columns is the Gini impurity, without a classifier's slow checks of y.
         wanted = (y[:, None] == np.arange(len(self.classes) == 2, len(self.classes))).astype(float)
-        self.trees, votes, voters = [], np.zeros_like(wanted), np.zeros((len(y), 1))
+        trees, votes, voters = [], np.zeros_like(wanted), np.zeros((len(y), 1))
         with config_context(skip_parameter_validation=True):
             for bag, seed in zip(bags, rng.randint(2**31, size=TREES), strict=True):
                 if bag.any():
                     rng.seed(seed)
                     tree = ExtraTreeRegressor(max_features=tried, max_leaf_nodes=leaves, random_state=rng)
-                    self.trees.append(tree.fit(x[bag], wanted[bag], check_input=False).tree_)
-                    votes[~bag] += self.trees[-1].predict(x[~bag]).reshape(-1, wanted.shape[1])
+                    trees.append(tree.fit(x[bag], wanted[bag], check_input=False).tree_)
+                    votes[~bag] += trees[-1].predict(x[~bag]).reshape(-1, wanted.shape[1])
                     voters[~bag] += 1
-        self.left_out = self._scores(votes / voters.clip(min=1))
+        self.forest, self.left_out = GrownTrees(trees), self._scores(votes / voters.clip(min=1))
         return self
 
 

@@ -1,6 +1,6 @@
 """The fitted members of a blend. Each gives a score per item and class."""
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from sklearn.utils.extmath import row_norms
@@ -69,14 +69,22 @@ class FocusedScorer:
         return Views({self.view: x.take(self.columns, axis=1) * self.stretch})
 
 
+class GrownTrees(NamedTuple):
+    """scikit-learn's bare trees, which spare a forest's checks of its input."""
+
+    trees: list[Any]
+
+    def predict_proba(self, x: Floats) -> Floats:
+        return np.reshape(sum(tree.predict(x) for tree in self.trees), (len(x), -1)) / len(self.trees)
+
+
 class ForestScorer:
-    trees: Any
+    forest: Any
     classes: Integers
     width: int
 
     def scores(self, views: Views) -> Floats:
-        votes = sum(tree.predict(views.matrices["columns"]) for tree in self.trees)
-        return self._scores(np.reshape(votes, (len(views), -1)) / len(self.trees))
+        return self._scores(self.forest.predict_proba(views.matrices["columns"]))
 
     def _scores(self, votes: Floats) -> Floats:
         scores = np.zeros((len(votes), self.width))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from scipy import sparse
@@ -47,7 +48,7 @@ class Space:
     """Makes the views that a pool's kinds of columns allow."""
 
     def __init__(self, pool: Features) -> None:
-        widths = pool.widths
+        self.identity, widths = uuid4().hex, pool.widths  # as in `Vectorizer`
         self.table = Table(pool) if widths["numbers"] or widths["categories"] else None
         self.meanings = Meanings(pool) if Meanings.apply_to(pool) else None
         self.had_vectors = widths["vectors"] > 0
@@ -61,7 +62,7 @@ class Space:
         return pool.derived(cls, cls)
 
     def views(self, features: Features) -> Views:
-        return features.mapped(self, self._views)
+        return features.mapped(self.identity, self._views)
 
     def _views(self, features: Features) -> Views:
         matrices = {

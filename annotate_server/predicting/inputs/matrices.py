@@ -1,6 +1,7 @@
 """Turns `Features` into the one numeric matrix that most estimators take."""
 
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +25,7 @@ class Vectorizer:
     """
 
     def __init__(self, pool: Features) -> None:
+        self.identity = uuid4().hex  # copies that are read from different files still share their results
         self.numbers = Scaler(pool.numbers)
         self.categories = OneHot(pool.categories)
         self.words, self.characters = TermWeights(pool.words), TermWeights(pool.characters)
@@ -35,7 +37,7 @@ class Vectorizer:
 
     def transform(self, features: Features) -> Matrix:
         """Read-only, with at least one column. Text keeps all its buckets: see `used_columns`."""
-        return features.mapped(self, self._matrix)
+        return features.mapped(self.identity, self._matrix)
 
     def _matrix(self, features: Features) -> Matrix:
         text = [self.words.transform(features.words), self.characters.transform(features.characters)]
