@@ -25,6 +25,8 @@ class ModelVersion:
     class_ids: list[int]
     """The class that each column of the model's probabilities stands for."""
     report: dict[str, Any]
+    error: str | None = None
+    """Why its file can't be read."""
 
 
 def add(connection: Connection, record: ModelVersion) -> None:
