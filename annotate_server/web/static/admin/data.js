@@ -10,14 +10,14 @@ import { taskOf } from "../tasks/index.js";
 import { readingReport } from "./preview.js";
 import { Upload } from "./upload.js";
 
-const FORMATS = [
-  ["csv", "CSV"],
-  ["xlsx", "Excel"],
-  ["jsonl", "JSON Lines"],
-  ["parquet", "Parquet"],
-  ["zip", "Zip, with the images"],
-  ["label-studio", "Label Studio JSON"],
-];
+const FORMATS = {
+  csv: "CSV",
+  xlsx: "Excel",
+  jsonl: "JSON Lines",
+  parquet: "Parquet",
+  zip: "Zip, with the images",
+  "label-studio": "Label Studio JSON",
+};
 const STATES = { running: ["Importing", "accent"], done: ["Imported", "good"], failed: ["Failed", "bad"] };
 
 export default async function dataView({ project, path, query, signal }) {

@@ -10,10 +10,7 @@ import { go, projectLink, redraw } from "../core/links.js";
 import { poll } from "../core/polling.js";
 import { linkState } from "./dashboard/link.js";
 
-const MODES = [
-  ["steer", "Choose the next tasks"],
-  ["suggest", "Only suggest labels"],
-];
+const MODES = { steer: "Choose the next tasks", suggest: "Only suggest labels" };
 
 export default async function labelStudioView({ project, path, signal }) {
   const link = project && (await api.get(`${path}/label-studio`));

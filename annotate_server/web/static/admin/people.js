@@ -9,11 +9,7 @@ import { h, live, name } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { signInLink } from "../core/links.js";
 
-const ROLES = [
-  ["annotator", "Annotator"],
-  ["reviewer", "Reviewer"],
-  ["admin", "Admin"],
-];
+const ROLES = { annotator: "Annotator", reviewer: "Reviewer", admin: "Admin" };
 const LOOPBACK = /^(localhost|127\.|\[::1\])/;
 
 export default async function peopleView() {
@@ -63,7 +59,7 @@ export default async function peopleView() {
   ];
   const columns = [
     { title: "Name", cell: (user) => h("strong", name(user.name)) },
-    { title: "Role", cell: (user) => new Map(ROLES).get(user.role) ?? user.role },
+    { title: "Role", cell: (user) => ROLES[user.role] ?? user.role },
     { title: "Access", cell: (user) => (user.active ? status("Active", "good") : status("Revoked")) },
     { title: "Added", cell: (user) => moment(user.created_at) },
     { title: "Actions", cell: actions, kind: "actions" },

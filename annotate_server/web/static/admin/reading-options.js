@@ -3,34 +3,27 @@
 import { field, input, select } from "../components/controls.js";
 import { fill, h } from "../core/dom.js";
 
-const FORMATS = [
-  ["csv", "CSV or TSV"],
-  ["xlsx", "Excel"],
-  ["json", "JSON"],
-  ["jsonl", "JSON Lines"],
-  ["parquet", "Parquet"],
-  ["text", "One item a line"],
-  ["zip", "Zip"],
-];
-const DELIMITERS = [
-  [",", "Comma"],
-  [";", "Semicolon"],
-  ["tab", "Tab"],
-  ["|", "Vertical bar"],
-  [" ", "Space"],
-  ["none", "None: one column"],
-];
-const QUOTES = [
-  ["true", "Enclose cells"],
-  ["false", "Are ordinary characters"],
-];
-const DECIMALS = [
-  ["point", "Point: 1,234.5"],
-  ["comma", "Comma: 1.234,5"],
-  ["keep", "Keep as typed"],
-];
+const FORMATS = {
+  csv: "CSV or TSV",
+  xlsx: "Excel",
+  json: "JSON",
+  jsonl: "JSON Lines",
+  parquet: "Parquet",
+  text: "One item a line",
+  zip: "Zip",
+};
+const DELIMITERS = {
+  ",": "Comma",
+  ";": "Semicolon",
+  tab: "Tab",
+  "|": "Vertical bar",
+  " ": "Space",
+  none: "None: one column",
+};
+const QUOTES = { true: "Enclose cells", false: "Are ordinary characters" };
+const DECIMALS = { point: "Point: 1,234.5", comma: "Comma: 1.234,5", keep: "Keep as typed" };
 
-const choice = (options) => select([["", "Automatic"], ...options], "");
+const choice = (options) => select([["", "Automatic"], ...Object.entries(options)], "");
 const typed = (attributes) => input({ placeholder: "Automatic", ...attributes });
 
 /** `set(option, value)` is called at each change, with null for "automatic". */

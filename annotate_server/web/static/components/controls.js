@@ -64,14 +64,12 @@ export const numeric = (value, min, max, more) => input({ type: "number", value,
 
 export const textarea = (attributes = {}) => h("textarea", { dir: "auto", rows: 4, ...attributes });
 
-/** Each option is a value, or `[value, text]`. */
+/** `options` is `{ value: text }`, or a list in which each is a value or `[value, text]`. */
 export function select(options, value, attributes = {}) {
-  const pairs = options.map((each) => (Array.isArray(each) ? each : [each, each]));
-  return h(
-    "select",
-    { value, ...attributes },
-    pairs.map(([each, text]) => h("option", { value: each }, text)),
-  );
+  const pair = (each) => (Array.isArray(each) ? each : [each, each]);
+  const pairs = Array.isArray(options) ? options.map(pair) : Object.entries(options);
+  const entries = pairs.map(([each, text]) => h("option", { value: each }, text));
+  return h("select", { value, ...attributes }, entries);
 }
 
 export const checkbox = (checked, attributes = {}) => h("input", { type: "checkbox", checked, ...attributes });
