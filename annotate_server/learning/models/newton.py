@@ -1,4 +1,9 @@
-"""Two-class logistic regression on a small table, where scikit-learn's checks cost more than the fit."""
+"""Two-class logistic regression on a small table, where a library's overhead costs more than the fit.
+
+On 50 to 1,000 rows of 10 to 90 columns, SciPy 1.17's `trust-exact` takes 2 to 4 times as long, and
+scikit-learn 1.9's `newton-cholesky` 2 to 7 times. With either, a simulation of the model `logistic` takes
+about twice as long. scikit-learn's solver also stops at slightly other weights, which changes some curves.
+"""
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve

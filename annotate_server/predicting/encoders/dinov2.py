@@ -1,6 +1,10 @@
 """The forward pass of DINOv2 (Oquab and others, 2023), a vision transformer (Dosovitskiy and others, 2021).
 
-The library transformers can't be installed beside the version of tokenizers that the text encoder needs.
+Two libraries could do this, and neither is faster per image:
+
+- transformers 5.27 gives the same vectors, but needs tokenizers below 0.24, and the text encoder needs 1.0.
+- timm 1.0 takes over twice as long to start and 1.6 times the memory, and needs a torchvision built for the
+  installed PyTorch. To match stored vectors, we would still rename its weights and resize its position grid.
 """
 
 import json
