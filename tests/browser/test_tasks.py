@@ -121,9 +121,9 @@ ASKING = {
 }
 # These lists are an item's vectors and a select's options.
 NOT_LABELS = {
-    "components/item.js": "Array.isArray(value)",
-    "admin/preview.js": "Array.isArray(value)",
-    "components/controls.js": "Array.isArray(each)",
+    "components/item.js": ["Array.isArray(value)"],
+    "admin/preview.js": ["Array.isArray(value)"],
+    "components/controls.js": ["Array.isArray(each)", "Array.isArray(options)"],
 }
 
 
@@ -133,7 +133,9 @@ def test_no_script_outside_the_tasks_asks_for_the_kind_of_label():
     assert "annotator/page.js" in names
     found = []
     for name in names:
-        source = (STATIC / name).read_text("utf-8").replace(NOT_LABELS.get(name, ""), "", 1)
+        source = (STATIC / name).read_text("utf-8")
+        for allowed in NOT_LABELS.get(name, []):
+            source = source.replace(allowed, "", 1)
         found += [
             f"{name} {fault}: {match[0]}"
             for fault, pattern in ASKING.items()
