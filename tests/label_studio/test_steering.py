@@ -1,5 +1,6 @@
 """The order of tasks, the audit sample, and cleaning up."""
 
+import itertools
 import time
 
 import pytest
@@ -66,6 +67,64 @@ def test_the_draw_follows_what_is_served_and_passes_one_abandoned_task(stand_in,
         link.sync()
         assert audit_size(link) == expected
     assert link.read(projects.get).ordered_random == 6
+
+
+def touch_every_task(stand_in):
+    """As after an import: the changed tasks fill more than a page, and the labels are spread over the pages."""
+    now = stand_in.now()
+    for task in stand_in.tasks.values():
+        task["updated_at"] = now
+
+
+def before_the_second_page(stand_in, action):
+    """The first list that a sync asks for is that of the latest change."""
+    lists = itertools.count(1)
+    stand_in.interfere = lambda _, path: action() if path == "/api/tasks/" and next(lists) == 3 else None
+
+
+@pytest.mark.parametrize("reading", ["in pages", "cut short", "during the work", "with a late commit"])
+def test_picks_that_were_answered_in_order_count_however_they_are_read(stand_in, steered, reading):
+    link, truth, reserve = steered
+    link.admin.ok("PUT", f"{link.path}/random-picks", count=12)
+    link.sync()
+    served = stand_in.order()[:12]
+    assert served == reserve[:12] != sorted(served)
+
+    def work():
+        for task in served:
+            stand_in.annotate(task, truth[task])
+
+    if reading == "with a late commit":
+        before = stand_in.tasks[served[0]]["updated_at"]
+        work()
+        stand_in.tasks[served[0]]["updated_at"] = before
+        link.sync()
+        stand_in.tasks[served[0]]["updated_at"] = stand_in.now()
+    elif reading == "during the work":
+        touch_every_task(stand_in)
+        before_the_second_page(stand_in, work)
+        link.sync()
+    else:
+        work()
+        touch_every_task(stand_in)
+    if reading == "cut short":
+        before_the_second_page(stand_in, lambda: (502, {}, {}))
+        link.sync(error=True)
+    link.sync()
+    names = [stand_in.tasks[task]["data"]["id"] for task in served]
+    assert [entry["pick"] for name in names for entry in link.history(name)] == ["random"] * 12
+
+
+def test_the_share_holds_when_labels_are_read_in_pages(stand_in, steered):
+    link, truth, reserve = steered
+    link.admin.ok("PATCH", link.path, batch_size=60)
+    stand_in.project["model_version"] = ""
+    link.sync()
+    for task in stand_in.order()[:120]:
+        stand_in.annotate(task, truth[task])
+    touch_every_task(stand_in)
+    link.sync()
+    assert 3 <= len(set(stand_in.order()[:20]) & set(reserve)) <= 5
 
 
 def test_tasks_that_people_choose_dont_move_the_draw(stand_in, steered):
