@@ -1,0 +1,103 @@
+// Choosing a class: by one key among a few, by typing among many.
+
+import * as finding from "../../components/class-finding.js";
+import { itemView } from "../../components/item.js";
+import { fill, h, name, newId } from "../../core/dom.js";
+import { percent } from "../../core/format.js";
+
+const DOUBLE_CLICK_MS = 300;
+let clickedAt = 0;
+
+export function picker(project, choose) {
+  const keys = finding.keysOf(project.classes);
+  return (keys ? byKey : byTyping)(project.classes, finding.descriptionsOf(project), choose, keys);
+}
+
+/** Its second half would label the next item unseen. The system's own limit is too long for a quick annotator. */
+function isDoubleClick({ detail, timeStamp }) {
+  const pause = timeStamp - clickedAt;
+  clickedAt = timeStamp;
+  return detail > 1 && pause < DOUBLE_CLICK_MS;
+}
+
+function mark(label, suggestion, current) {
+  if (label === current) return h("span.mark", "current");
+  return label === suggestion?.label && h("span.mark", `suggested, ${percent(suggestion.confidence)}`);
+}
+
+function byKey(classes, descriptions, choose, keys) {
+  const isKey = (label, at) => label.toLowerCase() === keys[at];
+  const marks = classes.map(() => h("span"));
+  const buttons = classes.map((label, at) => {
+    const onclick = (event) => isDoubleClick(event) || choose(label);
+    return finding.classButton(label, { key: keys[at], title: descriptions.get(label), onclick, mark: marks[at] });
+  });
+  const selector = classes.every(isKey) ? "div.choices.keypad" : "div.choices";
+  let suggested;
+  return {
+    element: h(selector, { role: "group", "aria-label": "Classes" }, buttons),
+    view: itemView,
+    offer({ suggestion, current }) {
+      suggested = classes.find((label) => label === suggestion?.label);
+      classes.forEach((label, at) => fill(marks[at], mark(label, suggestion, current)));
+    },
+    press(event) {
+      if (event.key === "Enter" && suggested && !event.target.closest("a, button, summary")) {
+        choose(suggested);
+        return true;
+      }
+      const button = buttons[finding.placeOfKey(keys, event)];
+      button?.animate({ backgroundColor: ["var(--accent-line)", "var(--surface)"] }, 300);
+      button?.click();
+      return Boolean(button);
+    },
+  };
+}
+
+function byTyping(classes, descriptions, choose) {
+  const list = h("div.matches", { role: "listbox", id: newId(), "aria-label": "Classes", tabindex: 0 });
+  const nothing = h("p.muted", { role: "status" });
+  const enter = () => shown[active] && choose(shown[active]);
+  const combobox = { role: "combobox", "aria-controls": list.id, "aria-expanded": true };
+  const box = finding.searchBox(classes, { filter: draw, enter, move }, combobox);
+  let [shown, active, suggestion, current, rivals] = [[], -1];
+
+  function draw() {
+    const typed = box.value.trim();
+    const first = classes.filter((label) => label === (current ?? suggestion?.label));
+    const next = classes.filter((label) => rivals?.includes(label));
+    shown = typed ? finding.matching(classes, descriptions, typed) : [...new Set([...first, ...next, ...classes])];
+    const entry = (label) => {
+      const onclick = (event) => isDoubleClick(event) || choose(label);
+      const attributes = { role: "option", id: newId(), title: descriptions.get(label), onclick };
+      return h("div.choice", attributes, h("span.choice-name", name(label), mark(label, suggestion, current)));
+    };
+    fill(list, shown.map(entry)).scrollTo(0, 0);
+    list.hidden = !shown.length;
+    fill(nothing, !shown.length && "No class matches.");
+    activate(typed || first.length ? 0 : -1);
+  }
+
+  function activate(at) {
+    active = at;
+    [...list.children].forEach((entry, place) => (entry.ariaSelected = place === at));
+    box.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
+  }
+
+  function move(step) {
+    activate(Math.min(shown.length - 1, Math.max(0, active + step)));
+    list.children[active]?.scrollIntoView({ block: "nearest" });
+  }
+
+  return {
+    element: h("div.finder", box, list, nothing),
+    view: itemView,
+    offer(marks) {
+      ({ suggestion, current, rivals } = marks);
+      box.value = "";
+      draw();
+      finding.refocus(box);
+    },
+    press: (event) => finding.typeInto(box, event),
+  };
+}
