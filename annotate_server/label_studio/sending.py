@@ -7,7 +7,7 @@ from annotate_server.label_studio import image_links, reading
 from annotate_server.label_studio.client import PAGE, Client
 from annotate_server.label_studio.config import Config
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Column
+from annotate_server.predicting.inputs.columns import Column
 from annotate_server.store.sql import columns, items, studio_tasks
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.links import Link
@@ -23,7 +23,7 @@ def layout_of(connection: Connection, project: Project) -> TaskLayout:
 
 
 def unsent(project: Project, link: Link) -> range:
-    return range(link.state.sent, min(project.item_count, SENT_AHEAD) if link.sends_items else 0)
+    return range(link.state.sent, min(project.counts.items, SENT_AHEAD) if link.sends_items else 0)
 
 
 def send_ahead(services: Services, project: Project, link: Link, client: Client) -> None:

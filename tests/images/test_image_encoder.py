@@ -9,7 +9,7 @@ from annotate_server.labeling.items.adding import NewItem, add_items
 from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.training import fitting, shards
 from annotate_server.labeling.work import dispatch
-from annotate_server.learning import encoding, image_encoder
+from annotate_server.predicting.encoders import encoding, image_encoder
 from tests.images.drawing import CLASSES, items, png, url
 from tests.running import missing
 
@@ -30,7 +30,7 @@ def learned(server, count):
     )
     for action in shards.featurize, shards.encode, shards.join_encoder, fitting.train:
         dispatch.perform(services, project.id, (action.__name__, 0), action)
-    assert catalog.named(services, project.name).latest_version == 1
+    assert catalog.named(services, project.name).learning.latest_version == 1
     return path, server.admin.ok("GET", path)["learning"]
 
 

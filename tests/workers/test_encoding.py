@@ -1,7 +1,7 @@
 """The shipped text encoder, from the settings through a real worker to a prediction."""
 
 from annotate_server.errors import Unavailable
-from annotate_server.learning.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
 from tests.running import WORDS, missing, texts
 
 # None of these words is in the pool, so only the encoder can tell what they are about.

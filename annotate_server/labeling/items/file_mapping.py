@@ -12,8 +12,8 @@ from annotate_server.labeling.items import adding
 from annotate_server.labeling.items.attachments import Attachments, with_new
 from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
-from annotate_server.learning.columns import Kind, Value, infer_kind
 from annotate_server.learning.names import fold
+from annotate_server.predicting.inputs.columns import Kind, Value, infer_kind
 from annotate_server.store.sql import classes, columns, items
 from annotate_server.store.sql.classes import Classes
 from annotate_server.store.sql.projects import Project

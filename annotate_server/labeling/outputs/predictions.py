@@ -8,10 +8,10 @@ from annotate_server.errors import Conflict
 from annotate_server.labeling.items.attachments import Attachments
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
-from annotate_server.learning.columns import Row
-from annotate_server.learning.encoding import encode
-from annotate_server.learning.featurizing import featurize
 from annotate_server.learning.multi_label import named
+from annotate_server.predicting.encoders.encoding import encode
+from annotate_server.predicting.inputs.columns import Row
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store.sql import classes
 from annotate_server.store.sql.projects import Project
 
@@ -22,11 +22,11 @@ class Prediction(NamedTuple):
 
 
 def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[Prediction]:
-    if project.served_version is None:
+    if project.learning.served_version is None:
         raise Conflict(f'The project "{project.name}" has no model yet. It needs two labels that differ.')
     if not rows:
         return []
-    model = model_files.load(services, project, project.served_version)
+    model = model_files.load(services, project, project.learning.served_version)
     with services.database.read() as connection:
         known = classes.of(connection, project.id)
     attachments = Attachments(model.columns, services.gallery(project))

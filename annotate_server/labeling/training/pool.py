@@ -9,10 +9,10 @@ import numpy as np
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.labeling.work.plan import SHARD, Plan
-from annotate_server.learning.columns import Column, Row
-from annotate_server.learning.encoding import encode
-from annotate_server.learning.features import Features, Floats, Integers
-from annotate_server.learning.featurizing import featurize
+from annotate_server.predicting.encoders.encoding import encode
+from annotate_server.predicting.inputs.columns import Column, Row
+from annotate_server.predicting.inputs.features import Features, Floats, Integers
+from annotate_server.predicting.inputs.featurizing import featurize
 from annotate_server.store.disk.folder import Shelf
 from annotate_server.store.sql import columns, items, withdrawals
 
@@ -44,7 +44,7 @@ class Pool:
             np.arange(shard * SHARD, shard * SHARD + rows) for shard, rows in enumerate(self._plan.ready)
         ]
         with self._services.database.read() as connection:
-            gone = withdrawals.within(connection, self._project.id, range(self._project.item_count))
+            gone = withdrawals.within(connection, self._project.id, range(self._project.counts.items))
         positions = np.concatenate([np.empty(0, int), *spans])
         # With every item withdrawn, a fit still needs some to take its scales from.
         return (

@@ -9,8 +9,8 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import model_files
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.work.plan import SHARD, Plan
-from annotate_server.learning.features import Floats, Integers
 from annotate_server.learning.multi_label.model import confidence
+from annotate_server.predicting.inputs.features import Floats, Integers
 
 _AT_ONCE = 5000
 
@@ -46,13 +46,13 @@ def current(
 
 def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, prioritize: bool) -> Scores:
     project = plan.project
-    assert project.served_version, "callers check that there is a model"
-    served = model_files.load(services, project, project.served_version)
+    assert project.learning.served_version, "callers check that there is a model"
+    served = model_files.load(services, project, project.learning.served_version)
     features = pool.take(positions, served.encoder)
     predicted, probabilities = served.predict(features)
     priorities = np.zeros(len(positions), np.float32)
-    if prioritize and project.latest_version:
-        latest = model_files.load(services, project, project.latest_version)
+    if prioritize and project.learning.latest_version:
+        latest = model_files.load(services, project, project.learning.latest_version)
         features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
         priorities[:] = latest.learned.picker.score(features)
     if project.multi_label:
