@@ -3,6 +3,7 @@
 import json
 import re
 import ssl
+from collections.abc import Sequence
 from typing import Any
 
 import httpx
@@ -104,13 +105,13 @@ class Client:
         found = self._list("id,updated_at", 1, {"ordering": ["-tasks:updated_at"]})
         return found["tasks"][0]["updated_at"] if found["tasks"] else None, found["total"]
 
-    def tasks(self, after: int, since: str | None = None) -> tuple[list[Json], bool]:
+    def tasks(self, after: int, since: str | None = None, ids: Sequence[int] = ()) -> tuple[list[Json], bool]:
         """The next tasks by id with all their annotations, skips too, and whether more follow.
 
         Numbered pages would pass over a task whenever an earlier one is deleted.
         """
         changed = [("updated_at", "greater_or_equal", "Datetime", since)] if since else []
-        query = where(("id", "greater", "Number", after), *changed)
+        query = where(("id", "greater", "Number", after), *changed) | (only(ids) if ids else {})
         found = self._list(_TASK_FIELDS, PAGE, query, fields="all")
         # The server may cap a page below what was asked for.
         return found["tasks"], bool(found["tasks"]) and found["total"] > len(found["tasks"])
@@ -176,6 +177,10 @@ class Client:
         for secret in self._token, (self._authorization or self._token).split()[-1]:
             text = text.replace(secret, "[token]")
         return text[:_LONGEST_REASON].rstrip(".")
+
+
+def only(ids: Sequence[int]) -> Json:
+    return {"selectedItems": {"all": False, "included": ids}}
 
 
 def where(*filters: tuple[str, str, str, object]) -> Json:

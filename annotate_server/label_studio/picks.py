@@ -9,7 +9,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.queue import holds, ranking
 from annotate_server.queue.holds import OTHER_TOOL
 from annotate_server.queue.leases import Lease
-from annotate_server.store.sql import projects, studio_tasks
+from annotate_server.store.sql import items, projects, studio_tasks
 from annotate_server.store.sql.answers import Pick
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.items import Item
@@ -19,6 +19,7 @@ from annotate_server.store.sql.studio_tasks import Task
 
 ANSWERS_PER_GAP = 20
 """Whoever stops work keeps one task locked for a day, so the draw has to be able to pass a few."""
+LARGEST_HEAD = 200
 _MOST_OWED = 10
 
 
@@ -38,6 +39,8 @@ def head(services: Services, project: Project, link: Link, size: int) -> dict[in
     # Without a reserve the lowest keys are the next random picks, so the rest comes from the other end.
     others: dict[int, Pick] = dict.fromkeys(active, "active")
     others |= {at: "unranked" for at in reversed(unranked) if at not in others}
+    # Bounded here and not as labels come, since one page may hold the random picks of several.
+    link.state.random_owed = max(-1.0, min(_MOST_OWED, link.state.random_owed))
     owed = link.state.random_owed + project.counts.ordered_random + random.random()
     return mixed(drawn, others, project.settings.random_share, owed, size)
 
@@ -60,6 +63,19 @@ def mixed(
     return picks
 
 
+def drawn_before(connection: Connection, project: Project, annotated: Sequence[int]) -> set[int]:
+    """The ids of the unanswered tasks that the draw puts before a new random pick among these tasks."""
+    tasks = studio_tasks.with_ids(connection, project.id, annotated).values()
+    drawn = [
+        task.position
+        for task in tasks
+        if task.pick == "random" and not task.votes and task.position is not None
+    ]
+    last = max((item.key for item in items.at(connection, project.id, drawn).values()), default=0.0)
+    earlier = studio_tasks.waiting(connection, project.id, (0.0, last), LARGEST_HEAD)
+    return {task.id for task in studio_tasks.at(connection, project.id, list(earlier))}
+
+
 def explain(
     connection: Connection, locked: Project, link: Link, answered: Mapping[int, Item], tasks: Sequence[Task]
 ) -> dict[int, Lease]:
@@ -76,12 +92,7 @@ def explain(
     ordered = min(locked.counts.ordered_random, len(drawn))
     projects.add_to_counts(connection, locked, Counts(ordered_random=-ordered))
     # Only the start of each head is ever served, so the next one makes up for what the labels lack.
-    owed = (
-        link.state.random_owed
-        + locked.settings.random_share * (len(offered) - ordered)
-        - (len(drawn) - ordered)
-    )
-    link.state.random_owed = max(-1.0, min(_MOST_OWED, owed))
+    link.state.random_owed += locked.settings.random_share * (len(offered) - ordered) - (len(drawn) - ordered)
     if answered:
         link.state.labeled_at = time.time()
     return {

@@ -1,10 +1,11 @@
 """Reading what changed in Label Studio. An event only says when to look, so its order never matters."""
 
 import time
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from annotate_server.label_studio import mirror
-from annotate_server.label_studio.client import TIME_FORMAT, Client
+from annotate_server.label_studio import mirror, picks
+from annotate_server.label_studio.client import TIME_FORMAT, Client, Json
 from annotate_server.labeling.services import Services
 from annotate_server.store.sql import links, studio_tasks
 from annotate_server.store.sql.database import chunks
@@ -52,12 +53,7 @@ def read(services: Services, project: Project, link: Link, client: Client) -> bo
 def read_from(
     services: Services, project: Project, link: Link, client: Client, after: int, since: str | None = None
 ) -> bool:
-    news, more = False, True
-    while more:
-        found, more = client.tasks(after, since)
-        news |= mirror.apply(services, project, link, found)
-        after = found[-1]["id"] if found else after
-    return news
+    return sum(_apply(services, project, link, client, page) for page in _pages(client, after, since)) > 0
 
 
 def knows_every_task(services: Services, link: Link) -> bool:
@@ -65,12 +61,32 @@ def knows_every_task(services: Services, link: Link) -> bool:
         return studio_tasks.totals(connection, link.project_id).tasks == link.state.total
 
 
+def _pages(
+    client: Client, after: int, since: str | None = None, ids: Sequence[int] = ()
+) -> Iterator[list[Json]]:
+    more = True
+    while more:
+        found, more = client.tasks(after, since, ids)
+        yield found
+        after = found[-1]["id"] if found else after
+
+
+def _apply(services: Services, project: Project, link: Link, client: Client, found: list[Json]) -> bool:
+    """A random pick counts only if the earlier ones are answered, so those are read with it, whatever their page."""
+    annotated = [task["id"] for task in found if task["annotations"]]
+    with services.database.read() as connection:
+        earlier = picks.drawn_before(connection, project, annotated)
+    if unread := sorted(earlier - {task["id"] for task in found}):
+        found = found + [task for page in _pages(client, 0, ids=unread) for task in page]
+    return mirror.apply(services, project, link, found)
+
+
 def _read_page(services: Services, project: Project, link: Link, client: Client, after: int) -> bool:
     found, more = client.tasks(after)
     last = found[-1]["id"] if more else None
     with services.database.read() as connection:
         expected = studio_tasks.ids_between(connection, project.id, after, last)
-    news = mirror.apply(services, project, link, found)
+    news = _apply(services, project, link, client, found)
     for gone in chunks(sorted({*expected} - {task["id"] for task in found}), 500):
         news |= mirror.apply(services, project, link, [], gone)
     link.state.read_after = last

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from annotate_server.label_studio.client import TIME_FORMAT, Client, Json, where
+from annotate_server.label_studio.client import TIME_FORMAT, Client, Json, only, where
 from annotate_server.store.sql.links import State
 
 VERSION = "annotate-order"
@@ -25,8 +25,7 @@ def put_first(client: Client, state: State, results: Mapping[int, list[Json]]) -
 
     One call each: the bulk import can only add, and takes longer the more tasks have been annotated.
     """
-    query = {"selectedItems": {"all": False, "included": list(results)}}
-    found = _ours(client.predictions(query, len(results))) if results else {}
+    found = _ours(client.predictions(only(list(results)), len(results))) if results else {}
     state.tick = max(round(time.time() * 1000), state.tick + len(results))
     for rank, (task, result) in enumerate(results.items()):
         values = {"score": 1 - (state.tick - rank) / _TICKS, "result": result}

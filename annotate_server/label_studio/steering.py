@@ -16,7 +16,7 @@ from annotate_server.store.sql.links import Link
 from annotate_server.store.sql.projects import Project
 
 SAMPLING = "Uncertainty sampling"
-SMALLEST_HEAD, LARGEST_HEAD = 20, 200
+SMALLEST_HEAD = 20
 
 
 def goal(connection: Connection, project: Project) -> str:
@@ -41,7 +41,7 @@ def steer(services: Services, project: Project, link: Link, client: Client, sett
     differs = any(settings[name] != value for name, value in needed.items())
     if wanted != state.goal or differs or len(left) < len(state.head) / 2:
         size = max(SMALLEST_HEAD, 2 * project.settings.batch_size, 2 * (len(state.head) - len(left)))
-        head = picks.head(services, project, link, min(size, LARGEST_HEAD))
+        head = picks.head(services, project, link, min(size, picks.LARGEST_HEAD))
         complete = not link.sends_items or sending.send(services, project, link, client, list(head))
         with services.database.write() as connection:
             tasks = {task.position: task for task in studio_tasks.at(connection, project.id, list(head))}
