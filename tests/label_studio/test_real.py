@@ -17,7 +17,7 @@ from tests.label_studio.real import EMAIL, PASSWORD, TOKEN
 from tests.label_studio.shapes import config, result
 from tests.running import ANNOTATE, texts, wait_for
 
-pytestmark = pytest.mark.label_studio
+pytestmark = [pytest.mark.label_studio, pytest.mark.timeout(900)]
 PATIENCE = 400
 
 
