@@ -36,7 +36,7 @@ def head(services: Services, project: Project, link: Link, size: int) -> dict[in
             studio_tasks.waiting(connection, project.id, (project.settings.reserve, 1.0), limit, need_task),
         )
     drawn, active, unranked = (holds.free(services.redis, project.uid, list(each)) for each in lists)
-    # Without a reserve the lowest keys are the next random picks, so the rest comes from the other end.
+    # Without a reserve the lowest draw orders are the next random picks, so the rest comes from the other end.
     others: dict[int, Pick] = dict.fromkeys(active, "active")
     others |= {at: "unranked" for at in reversed(unranked) if at not in others}
     # Bounded here and not as labels come, since one page may hold the random picks of several.
@@ -71,7 +71,7 @@ def drawn_before(connection: Connection, project: Project, annotated: Sequence[i
         for task in tasks
         if task.pick == "random" and not task.votes and task.position is not None
     ]
-    last = max((item.key for item in items.at(connection, project.id, drawn).values()), default=0.0)
+    last = max((item.draw_order for item in items.at(connection, project.id, drawn).values()), default=0.0)
     earlier = studio_tasks.waiting(connection, project.id, (0.0, last), LARGEST_HEAD)
     return {task.id for task in studio_tasks.at(connection, project.id, list(earlier))}
 
@@ -82,7 +82,7 @@ def explain(
     """Why each newly answered item was served, as far as that can be told.
 
     Nothing shows whether a person took the next task or chose one. But a random pick tells the estimates that
-    all lower keys were drawn, and that is harmless whenever it is true. So it counts only then. Other labels in
+    all lower orders were drawn, and that is harmless whenever it is true. So it counts only then. Other labels in
     the reserve wait for the draw to reach them, as imported ones do.
     """
     offered = {task.position: task for task in tasks if task.pick and task.position is not None}
@@ -105,12 +105,12 @@ def explain(
 def _reach(
     connection: Connection, project: Project, answered: Mapping[int, Item], drawn: Sequence[int]
 ) -> float:
-    """The highest key among the random picks below which next to nothing is left unanswered."""
-    for key in sorted((answered[at].draw_order for at in drawn), reverse=True):
-        done = studio_tasks.answered_under(connection, project.id, key)
+    """The highest order among the random picks below which next to nothing is left unanswered."""
+    for order in sorted((answered[at].draw_order for at in drawn), reverse=True):
+        done = studio_tasks.answered_under(connection, project.id, order)
         limit = len(answered) + (done + len(answered)) // ANSWERS_PER_GAP + 1
-        waiting = studio_tasks.waiting(connection, project.id, (0.0, key), limit)
+        waiting = studio_tasks.waiting(connection, project.id, (0.0, order), limit)
         gaps = len(waiting.keys() - answered.keys())
         if gaps * ANSWERS_PER_GAP <= done + len(waiting) - gaps:
-            return key
+            return order
     return -1.0

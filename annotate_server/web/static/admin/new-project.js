@@ -54,7 +54,7 @@ export default function newProjectView({ signal }) {
       name: title.value.trim(),
       classes: classList(classes.value),
       guidelines: guidelines.value,
-      ...task.settings,
+      task: task.id,
     };
     const { name } = await api.post("projects", body);
     // The project exists now, so a failed upload is tried again from its own page.

@@ -51,7 +51,7 @@ export class Upload {
 
   /** Reads the file's labels as labels of `task`. */
   readFor(task) {
-    this.#taskOptions = task.fileOptions;
+    this.#taskOptions = { task: task.id };
     if (this.file) this.#look();
   }
 

@@ -22,7 +22,7 @@
 //   correct                     The dashboard's words after the accuracy, as in "80% right".
 //   panels                      The dashboard's panels on the model's mistakes. See admin/dashboard/page.js.
 // Creating and importing
-//   settings, fileOptions       What is sent to the API to create such a project, and to read a file for it.
+//   id                          The project's `task` in the API.
 //   classesIn(cell)             The class names in a label, as a file's preview writes it.
 //   choice                      `{ title, fits(cell) }`: its checkbox on the New project page, and whether a label in
 //                               the file should check it. The first task is the default, and has null.

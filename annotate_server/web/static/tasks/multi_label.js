@@ -10,6 +10,7 @@ import { picker } from "./multi_label/picker.js";
 const EMPTY = "[]";
 
 export default {
+  id: "multi_label",
   show: (label) => (label.length ? names(label) : h("span", h("i", "No class"))),
   owns: (label) => Array.isArray(label) && label.every((each) => typeof each === "string"),
   picker,
@@ -25,8 +26,6 @@ export default {
   ],
   correct: "wholly right",
   panels: [averages],
-  settings: { multi_label: true },
-  fileOptions: { multi_label: true },
   classesIn: (cell) => (cell === EMPTY ? [] : cell.split("|")),
   choice: { title: "An item may have several classes, or none", fits: (cell) => /.\|.|^\[.*,.*\]$/.test(cell) },
 };

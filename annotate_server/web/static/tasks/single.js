@@ -8,6 +8,7 @@ import { picker } from "./single/picker.js";
 import { wrongLabelSearch } from "./single/wrong-labels.js";
 
 export default {
+  id: "single",
   show: name,
   owns: (label) => typeof label === "string",
   picker,
@@ -23,8 +24,6 @@ export default {
   ],
   correct: "right",
   panels: [confusion],
-  settings: { multi_label: false },
-  fileOptions: {},
   classesIn: (cell) => [cell],
   choice: null,
 };
