@@ -11,8 +11,6 @@ Shown = str | Sequence[str]
 
 
 class LabelFormat:
-    most_values = limits.LABEL_VALUES
-    """A column with more different values is taken for one that holds no labels."""
     choices_attribute = ("required", "true")
     """Of the <Choices> tag in a Label Studio project that we make."""
     several_in_file: str | None = (
@@ -21,6 +19,10 @@ class LabelFormat:
     several_in_studio: str | None = (
         "Every chosen class is stored and exported. The model and its estimates use only answers of one class."
     )
+
+    def most_values(self) -> int:
+        """A column with more different values is taken for one that holds no labels."""
+        return limits.LABEL_VALUES
 
     def from_cell(self, cell: Any) -> str:
         """The label as `to_cell` writes it. Empty if the row has none."""

@@ -177,7 +177,7 @@ class Table:
             if self._layout.label is not None:
                 labels.update(filter(None, map(self._label_in, columns[self._layout.label])))
                 message = "The label column has more than {} different values. Set the option label_column."
-                limits.check_count(len(labels), self._format.most_values, message)
+                limits.check_count(len(labels), self._format.most_values(), message)
             if self._layout.id is not None:
                 hashes.extend(
                     hash(self._checked_id(number, cells[self._layout.id])) for number, cells in chunk

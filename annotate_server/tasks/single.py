@@ -8,6 +8,7 @@ from annotate_server.errors import InvalidInput
 from annotate_server.files.labels import LabelFormat, Shown
 from annotate_server.learning import cycle, registry
 from annotate_server.learning.cycle import Setup
+from annotate_server.learning.estimates import progress
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.estimates.report import positive_class
 from annotate_server.tasks.class_sets import ClassSets
@@ -19,6 +20,7 @@ class Single(ClassSets):
     files = LabelFormat()
     finds_wrong_labels = True
     learn = staticmethod(cycle.learn)
+    stability = staticmethod(progress.stability)
     positive_class = staticmethod(positive_class)
 
     def parse(self, label: Shown) -> list[int]:

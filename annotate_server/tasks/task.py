@@ -78,6 +78,10 @@ class Task(ABC):
     def confidence(self, label: Shown, probabilities: Mapping[str, float]) -> float:
         """The chance that a predicted label is right, from the probabilities by class name."""
 
+    @abstractmethod
+    def stability(self, earlier: Json, later: Json, classes: tuple[list[int], list[int]]) -> Json | None:
+        """How far the reports of two versions, with these class ids, agree. See `progress.stability`."""
+
     def positive_class(self, report: Json, named: int | None) -> int | None:
         """The index of the class that the five measures are about. None makes them macro averages."""
         return None

@@ -106,6 +106,7 @@ def test_a_model_learns_the_labels_and_its_predictions_are_values(name):
     assert re.search(
         r"about 100% \(.*60 labels.*F1 is high\.$", task.summary(estimates, "60 labels", "F1 is high")
     )
+    assert task.stability(learned.report, learned.report, ([10, 20, 30, 40],) * 2)["agreement"] == 1
     sure = dict.fromkeys(NAMES, 0.0) | {"sport": 1.0}
     assert [task.confidence(task.show(task.imported(each)), sure) for each in NAMES[:2]] == [1, 0]
 
@@ -132,13 +133,12 @@ def test_the_older_option_names_a_task_too():
 def test_no_code_outside_the_tasks_asks_which_one_a_project_has():
     source = Path(annotate_server.__file__).parent
     asking = re.compile(
-        r"\.task\b *(==|!=|in\b|not in\b)|\w\.multi_label\b|tasks\.(single|multi_label)|\bMultiLabel\b"
+        r"""\.task *[=!]= *["']|\w\.multi_label\b(?!\.)|get\("multi_label|tasks\.(single|multi_label)"""
     )
-    own = ("tasks", "learning", "predicting", "store/migrations")
     lines = [
         f"{path.relative_to(source)}: {line.strip()}"
         for path in source.rglob("*.py")
-        if not str(path.relative_to(source)).startswith(own)
+        if path.relative_to(source).parts[0] != "tasks"
         for line in path.read_text().splitlines()
         if asking.search(line)
     ]

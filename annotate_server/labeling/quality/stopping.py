@@ -66,7 +66,7 @@ def _stability(before: Assessment, now: Assessment) -> Json | None:
     then, today = (
         [now.task.classes.current(each).id for each in one.record.class_ids] for one in (before, now)
     )
-    found = progress.stability(before.report, now.report, (then, today))
+    found = now.task.stability(before.report, now.report, (then, today))
     if found is None:
         return None
     labels = counted(now.record.labels_used - before.record.labels_used, "label")

@@ -52,19 +52,18 @@ class Change:
         return bool(binom.cdf(self.mended, self.mended + self.broken, 0.5) < _FALSE_ALARM)
 
 
-def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence[int]]) -> Json | None:
+def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence[int]] | None) -> Json | None:
     """How far two versions agree on the same items of the pool (Bloodgood and Vijay-Shanker 2009).
 
-    `classes` gives each version's class ids by index. Kappa, unlike plain agreement, notices a rare class.
+    `classes` gives each version's class ids by index. Without it the predictions are compared as they stand.
+    Kappa, unlike plain agreement, notices a rare class.
     """
     pairs = _paired(earlier["predicted"], later["predicted"])
     if len(pairs) < min(_FEWEST_COMPARED, len(set(later["predicted"]["items"]))):
         return None
     before, after = np.array(pairs).T
-    if not later.get("multi_label"):
+    if classes:
         before, after = np.asarray(classes[0])[before], np.asarray(classes[1])[after]
-    elif classes[0] != classes[1]:
-        return None  # the numbers stand for whole sets, of other classes
     agreement = float(np.mean(before == after))
     by_chance = sum(float(np.mean(before == each) * np.mean(after == each)) for each in np.unique(before))
     # Two models that only ever name one class agree, but have learned nothing.

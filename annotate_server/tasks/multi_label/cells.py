@@ -20,9 +20,11 @@ _WITHOUT_COMMAS = re.compile(r"['\"]\s+['\"]")
 
 
 class ClassLists(LabelFormat):
-    most_values = limits.LABEL_SETS
     choices_attribute = ("choice", "multiple")
     several_in_file = several_in_studio = None
+
+    def most_values(self) -> int:
+        return limits.LABEL_SETS
 
     def from_cell(self, cell: Any) -> str:
         """The cell may also hold a list, as JSON or as pandas writes it."""
