@@ -12,7 +12,7 @@ POOL_PREDICTED = 2_000
 
 
 class Model(Probabilistic, Protocol):
-    """A classifier over `Features`. Once fitted it must survive pickling."""
+    """A classifier over `Features`. A plug-in's must survive pickling once fitted."""
 
     def fit(self, data: TrainingSet) -> Self: ...
 
@@ -42,7 +42,7 @@ class Situation:
 
 
 class Strategy(Protocol):
-    """Ranks unlabeled items. Once fitted it must survive pickling."""
+    """Ranks unlabeled items. A plug-in's must survive pickling once fitted."""
 
     def fit(self, situation: Situation) -> Self: ...
 

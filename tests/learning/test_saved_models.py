@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from io import BytesIO
@@ -52,7 +53,8 @@ class Refitting(Ranking):
     def worth(self, features, probabilities):
         data = self.situation.data
         sizes = abs(self.vectorizing.of(data.pool).transform(features)).sum(axis=1)
-        return self.situation.new_model().fit(data).predict_proba(features)[:, 0] * np.ravel(sizes)
+        refitted = [self.situation.new_model().fit(data), deepcopy(self.model).fit(data)]
+        return sum(model.predict_proba(features)[:, 0] for model in refitted) * np.ravel(sizes)
 
 
 def learned(model="logistic", data="table", classes=3, **options):
@@ -173,7 +175,7 @@ def test_a_plugin_is_pickled_unless_it_has_an_array_form(model, data, pickled):
     [
         *((name, "naive-bayes") for name in registry.BUILT_IN_STRATEGIES if name != "expected-change"),
         *[("expected-change", "logistic"), ("qbc", "logistic"), ("qbc", "svm"), ("auto", "auto")],
-        (Refitting, "logistic"),
+        *((Refitting, model) for model in ["auto", "logistic", "forest", LogisticRegression()]),
     ],
 )
 def test_a_picker_picks_the_same_after_reading(strategy, model):
@@ -185,7 +187,7 @@ def test_a_picker_picks_the_same_after_reading(strategy, model):
         picker.order(features, scores, ASKED).tolist() == found.picker.order(features, scores, ASKED).tolist()
     )
     assert b"annotate_server" not in content
-    assert len(pickles(content)) == (strategy is Refitting)
+    assert bool(pickles(content)) == (strategy is Refitting)
 
 
 @pytest.mark.parametrize("name", ["auto", "logistic"])

@@ -10,12 +10,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from annotate_server.labeling.training.model_files import StoredModel
 from annotate_server.learning import cycle, registry
 from annotate_server.learning.multi_label.cycle import learn as learn_sets
 from annotate_server.predicting.inputs.columns import Column
 from annotate_server.predicting.inputs.featurizing import featurize
-from annotate_server.store.disk import mapped_file
+from annotate_server.predicting.saved import SavedModel
 from tests.running import WORDS
 from tests.stored.pinned import PLUGIN
 
@@ -110,10 +109,10 @@ def store(target):
             vectors = vectors.tolist() if case["model"] == "auto" and case["data"] != "table" else []
             found, classes = learned(case, features(case, items[:POOL], vectors[:POOL]), y)
             name = "-".join(f"{key}={value}" for key, value in case.items())
-            model = StoredModel(found, list(range(1, classes + 1)), COLUMNS[case["data"]], None)
-            mapped_file.write(Path(scratch, f"{name}.bin"), model)
-            predicted, probabilities = model.predict(features(case, items[POOL:], vectors[POOL:]))
-            expected[f"{name}.bin"] = {
+            model = SavedModel(found.predictor, COLUMNS[case["data"]], None, list(range(1, classes + 1)))
+            model.write(Path(scratch, f"{name}.npz"))
+            predicted, probabilities = found.predictor.predict(features(case, items[POOL:], vectors[POOL:]))
+            expected[f"{name}.npz"] = {
                 "items": items[POOL:],
                 "vectors": vectors[POOL:],
                 "predicted": predicted.tolist(),

@@ -82,34 +82,39 @@ class AutoModel(BlendedModel):
     def _learn(self, views: Views, y: Integers) -> Self:
         self._views, self._y = views, y
         self._last_without = None
-        self._answers: dict[bytes, tuple[Integers, Floats]] = {}
+        self._held_out_by_rows: dict[bytes, tuple[Integers, Floats]] = {}
         self.blend = Blend(views, y, self.n_classes, self._pool, self.seed)
         self._left_out, self.blend.left_out = self.blend.left_out, {}
         return self
 
     def _held_out(self, rows: Integers) -> tuple[Integers, Floats]:
-        """Each row's scores are leave-one-out, and the weights and calibration come from a fit without its fold.
-
-        Cost: two to five fits. Past `EXACT` labels these are slow, so `_last_without` is asked instead, if it
-        has seen none of these rows and most of the others.
-        """
         rows, size = np.asarray(rows, np.intp), self._size()
-        if rows.tobytes() not in self._answers and size > EXACT and self._last_without:
-            unseen, blend = self._last_without
-            if len(unseen) <= MOST_UNSEEN * size and np.isin(rows, unseen).all():
-                probabilities = blend.probabilities(self._views[rows])
-                self._answers[rows.tobytes()] = blend.decide(probabilities), probabilities
-        if rows.tobytes() not in self._answers:
-            classes, probabilities = (
-                np.zeros(len(rows), np.intp),
-                np.full((len(rows), self.n_classes), 1 / self.n_classes),
-            )
-            folds = np.clip(math.ceil(8 * len(rows) / size), FEWEST_FOLDS, MOST_FOLDS)
-            for start in range(min(folds, len(rows)) if size > 1 else 0):
-                fold = rows[start::folds]
-                blend = self.without(fold).blend
-                given = {name: scores[fold] for name, scores in self._left_out.items()}
-                probabilities[start::folds] = blend.probabilities(self._views[fold], given)
-                classes[start::folds] = blend.decide(probabilities[start::folds])
-            self._answers[rows.tobytes()] = classes, probabilities
-        return self._answers[rows.tobytes()]
+        if (key := rows.tobytes()) not in self._held_out_by_rows:
+            self._held_out_by_rows[key] = self._by_last_without(rows, size) or self._by_folds(rows, size)
+        return self._held_out_by_rows[key]
+
+    def _by_last_without(self, rows: Integers, size: int) -> tuple[Integers, Floats] | None:
+        """Past `EXACT` labels a fit is slow, so one is reused if it saw none of these rows and most others."""
+        if size <= EXACT or self._last_without is None:
+            return None
+        unseen, blend = self._last_without
+        if len(unseen) > MOST_UNSEEN * size or not np.isin(rows, unseen).all():
+            return None
+        probabilities = blend.probabilities(self._views[rows])
+        return blend.decide(probabilities), probabilities
+
+    def _by_folds(self, rows: Integers, size: int) -> tuple[Integers, Floats]:
+        """A row's scores are leave-one-out, and its weights and calibration come from a fit without its fold.
+
+        Cost: two to five fits, each of which leaves out about a tenth of the labels if it can.
+        """
+        classes = np.zeros(len(rows), np.intp)
+        probabilities = np.full((len(rows), self.n_classes), 1 / self.n_classes)
+        folds = np.clip(math.ceil(8 * len(rows) / size), FEWEST_FOLDS, MOST_FOLDS)
+        for start in range(min(folds, len(rows)) if size > 1 else 0):
+            fold = rows[start::folds]
+            blend = self.without(fold).blend
+            given = {name: scores[fold] for name, scores in self._left_out.items()}
+            probabilities[start::folds] = blend.probabilities(self._views[fold], given)
+            classes[start::folds] = blend.decide(probabilities[start::folds])
+        return classes, probabilities

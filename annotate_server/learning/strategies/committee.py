@@ -27,7 +27,7 @@ class SeparateVoters:
 class _Committee(Ranking):
     """Members of the project's kind of model. They only pick: the model that is served is not among them.
 
-    Cost: a fit and a prediction per member, or less if the model offers `bagged`.
+    Cost: a fit and a prediction per member, or less if the model is `Bagging`.
     """
 
     measure: Callable[[Floats], Floats]

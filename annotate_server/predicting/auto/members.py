@@ -70,7 +70,7 @@ class FocusedScorer:
 
 
 class GrownTrees(NamedTuple):
-    """scikit-learn's bare trees, which spare a forest's checks of its input."""
+    """The mean of scikit-learn's low-level `Tree` objects, which skip the slow checks of their input."""
 
     trees: list[Any]
 

@@ -18,6 +18,7 @@ from .matrix import from_decisions
 class Likelihoods:
     """The product of a prior over the classes and a distribution for each type of column."""
 
+    n_classes: int
     counts: Floats
     smoothing: float
     parts: list[Any]

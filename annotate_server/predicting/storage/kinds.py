@@ -71,7 +71,7 @@ KINDS: Kinds = {
     "coordinate-model": Kind(coordinates.CoordinateModel, "n_classes seen coordinates fitted"),
     "coordinates": Kind(coordinates.Coordinates, "vectorizer columns axes spread"),
     "graph-coordinates": Kind(coordinates.GraphCoordinates, "plain search eigenvectors"),
-    "naive-bayes": Kind(distributions.Likelihoods, "counts smoothing parts"),
+    "naive-bayes": Kind(distributions.Likelihoods, "n_classes counts smoothing parts"),
     "number-columns": Kind(distributions.NumberColumns, "scaler binary columns"),
     "gaussian": Kind(distributions.Gaussian, "numbers means variances strength"),
     "bernoulli": Kind(distributions.Bernoulli, "numbers ones zeros"),

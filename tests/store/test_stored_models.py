@@ -1,6 +1,7 @@
-"""The model files of format 0001, converted."""
+"""The model files that each format left. Those of 0001 are pickles, which are converted."""
 
 import json
+import re
 import sys
 import tarfile
 from io import BytesIO
@@ -17,10 +18,13 @@ from annotate_server.store.migrations.pickled_models import converted
 from tests.stored import every_model
 from tests.stored.pinned import PLUGIN
 
-with tarfile.open(Path(every_model.__file__).parent / "0001/models.tar.xz") as archive:
-    FILES = {Path(each.name).name: archive.extractfile(each).read() for each in archive if each.isfile()}
-EXPECTED = json.loads(FILES.pop("expected.json"))
-FOREST, OWN = "model=forest-data=table-classes=2.bin", "model=nearest-mean-data=table-classes=2.bin"
+FILES, EXPECTED = {}, {}
+for path in Path(every_model.__file__).parent.glob("*/models.tar.xz"):
+    with tarfile.open(path) as archive:
+        for name, found in json.load(archive.extractfile("./expected.json")).items():
+            FILES[f"{path.parent.name}/{name}"] = archive.extractfile(f"./{name}").read()
+            EXPECTED[f"{path.parent.name}/{name}"] = found
+FOREST, OWN = (f"0001/model={name}-data=table-classes=2.bin" for name in ("forest", "nearest-mean"))
 
 
 @pytest.fixture
@@ -33,14 +37,12 @@ def convert(tmp_path):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_converted_model_predicts_the_same_and_names_no_class_of_ours(name, convert, monkeypatch):
+def test_a_stored_model_predicts_the_same_and_names_no_class_of_ours(name, convert, monkeypatch):
     monkeypatch.syspath_prepend(PLUGIN)
     expected, file = EXPECTED[name], BytesIO()
-    convert(FILES[name]).write(file)
+    (convert(FILES[name]) if name.endswith(".bin") else SavedModel.read(BytesIO(FILES[name]))).write(file)
     model = SavedModel.read(BytesIO(file.getvalue()))
-    case = dict(
-        part.split("=") for part in name.replace("-data", " data").replace("-classes", " classes").split()[:2]
-    )
+    case = re.search(r"model=(?P<model>.+)-data=(?P<data>[a-z]+)", name)
     assert model.columns == every_model.COLUMNS[case["data"]]
     features = every_model.features(case, expected["items"], expected["vectors"])
     predicted, probabilities = model.predictor.predict(features)
