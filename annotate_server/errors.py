@@ -1,6 +1,13 @@
 """Failures that a user can act on. Each message names the cause."""
 
-from annotate_server.predicting.errors import AnnotateError, InvalidInput, TooLarge, Unavailable, naming
+from annotate_server.predicting.errors import (
+    AnnotateError,
+    InvalidInput,
+    TooLarge,
+    Unavailable,
+    UnreadableModel,
+    naming,
+)
 
 __all__ = [
     "AnnotateError",
@@ -12,6 +19,7 @@ __all__ = [
     "TooLarge",
     "TooMany",
     "Unavailable",
+    "UnreadableModel",
     "naming",
 ]
 

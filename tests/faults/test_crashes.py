@@ -78,13 +78,13 @@ def kill_everything(server, team):
 
 
 def delete_the_files(server, team):
-    for shelf in ("features", "scores", "models"):
+    for shelf in ("features", "scores", "models", "pickers"):
         for path in server.settings.data_dir.glob(f"projects/*/{shelf}"):
             shutil.rmtree(path, ignore_errors=True)
 
 
 def damage_the_files(server, team):
-    for path in server.settings.data_dir.glob("projects/*/*/*.bin"):
+    for path in server.settings.data_dir.glob("projects/*/*/*.[bn][ip][nz]"):
         with suppress(FileNotFoundError), path.open("r+b") as file:
             size = path.stat().st_size
             file.seek(size // 3)

@@ -3,21 +3,17 @@
 import multiprocessing
 import shutil
 import sqlite3
-from contextlib import closing, nullcontext
-from dataclasses import replace
+from contextlib import closing
 
 import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from annotate_server.errors import Unavailable
 from annotate_server.labeling.operations import installation
-from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training import model_files
 from annotate_server.settings import Settings
 from annotate_server.store import migrations
-from tests.running import free_port, texts
+from tests.running import free_port
 
 
 @pytest.mark.parametrize("crashed", [False, True])
@@ -68,22 +64,3 @@ def test_a_migration_may_rebuild_a_table_and_is_all_or_nothing(data):
         assert connection.exec_driver_sql("SELECT count(*) FROM labels").scalar() == 36
         assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
     database.disconnect()
-
-
-def test_a_model_of_another_release_stays_only_while_it_works(server):
-    admin, services, (items, truth) = server.admin, server.services, texts(20)
-    path = admin.project(
-        [{**each, "label": truth[each["id"]]} for each in items], model="auto", strategy="auto"
-    )
-    for works in (False, True):
-        version = admin.settle(path)["learning"]["model_version"]
-        admin.ok("PUT", f"{path}/models/pinned", version=version)
-        admin.settle(path)
-        project = catalog.named(services, path.rpartition("/")[2])
-        model = replace(services.folder(project).load("models", version), made_by="scikit-learn==0.1")
-        if not works:
-            vars(model.learned.predictor.model).clear()
-        services.folder(project).save("models", version, model)
-        with nullcontext() if works else pytest.raises(Unavailable):
-            assert model_files.load(services, project, version).made_by == "scikit-learn==0.1"
-        assert admin.ok("GET", f"{path}/models")["pinned"] == (version if works else None)

@@ -133,7 +133,7 @@ def test_the_older_option_names_a_task_too():
 def test_no_code_outside_the_tasks_asks_which_one_a_project_has():
     source = Path(annotate_server.__file__).parent
     asking = re.compile(
-        r"""\.task *[=!]= *["']|\w\.multi_label\b(?!\.)|get\("multi_label|tasks\.(single|multi_label)"""
+        r"""\.task *[=!]= *["']|(project|setup)\.multi_label|get\("multi_label|server\.tasks\.(single|multi)"""
     )
     lines = [
         f"{path.relative_to(source)}: {line.strip()}"

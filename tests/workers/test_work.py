@@ -161,8 +161,8 @@ def test_an_abandoned_import_doesnt_keep_annotators_waiting(bench):
 
 def test_labels_can_be_exported_when_the_model_cant_predict(bench):
     folder = bench.services.folder(catalog.named(bench.services, bench.path.rpartition("/")[2]))
-    for shelf, number in (("scores", 0), ("models", 1)):
-        folder.file(shelf, number).unlink()
+    folder.file("scores", 0).unlink()
+    folder.model(1).unlink()
     rows = bench.admin.get(f"{bench.path}/export?predictions=false").text.splitlines()
     assert sum('"label": null' not in row for row in rows) == 10
     assert "option predictions" in bench.admin.get(f"{bench.path}/export").json()["message"]

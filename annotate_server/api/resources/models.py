@@ -20,6 +20,7 @@ class ModelVersion(Assessed):
     available = fields.Boolean(
         metadata={"description": "Its file is kept, so it can be pinned or downloaded."}
     )
+    error = fields.String(allow_none=True, metadata={"description": "Why its file can't be read."})
     pinned = fields.Boolean()
     served = fields.Boolean()
 
@@ -30,6 +31,9 @@ class Serving(Schema):
 
 
 class ModelVersions(Serving):
+    lost_pin = fields.Integer(
+        allow_none=True, metadata={"description": "A pinned version that can't be read."}
+    )
     versions = fields.List(fields.Nested(ModelVersion))
 
 

@@ -4,6 +4,8 @@ from collections import Counter
 from typing import Any
 
 from annotate_server.errors import Unavailable
+from annotate_server.labeling.operations.recovery import recover_models
+from annotate_server.labeling.projects import status
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch, kinds
 from annotate_server.labeling.work.plan import Plan
@@ -15,6 +17,7 @@ from annotate_server.store.sql.projects import Project
 def of(services: Services, project: Project) -> dict[str, Any]:
     with services.database.read() as connection:
         plan = Plan.load(connection, project.id)
+        lost_pin = status.lost_pin(connection, plan.project)
     try:
         ranked, leased = health.depth(services.redis, project.uid)
         queue = {
@@ -39,11 +42,13 @@ def of(services: Services, project: Project) -> dict[str, Any]:
         "failures": [
             {"kind": each.kind, "message": each.error, "attempts": each.attempts, "gave_up": each.abandoned}
             for each in failed.values()
-        ],
+        ]
+        + [{"kind": "pin", "message": lost_pin, "attempts": 1, "gave_up": True}] * bool(lost_pin),
     }
 
 
 def retry(services: Services, project: Project) -> None:
     with services.database.write() as connection:
         work.revive(connection, project_id=project.id)
+    recover_models(services, project)
     dispatch.wake(services, project.id)

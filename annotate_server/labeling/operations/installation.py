@@ -1,17 +1,18 @@
 """Getting the data folder and the database ready. Every process that starts on its own calls this."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from annotate_server.errors import Conflict, InvalidInput, NotFound
 from annotate_server.labeling.operations import deletion
+from annotate_server.labeling.operations.recovery import recover_models
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 from annotate_server.store import migrations
-from annotate_server.store.sql import work
+from annotate_server.store.sql import projects, work
 
 
 def require(services: Services) -> None:
@@ -51,6 +52,10 @@ def prepare(services: Services) -> None:
     # A restart often follows the mending of whatever made work fail.
     with services.database.write() as connection:
         work.revive(connection)
+        every = projects.every(connection)
+    for project in every:
+        with suppress(NotFound):  # deleted meanwhile, through a server that is already running
+            recover_models(services, project)
     deletion.finish(services)
 
 

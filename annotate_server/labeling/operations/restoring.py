@@ -69,7 +69,7 @@ def _fill(services: Services, backup: Reader, report: Report) -> None:
 def _own_files(folder: Path, mark: Path) -> Iterator[None]:
     """The mark tells the files of a restore that never committed from those of an installation."""
     mark.touch()
-    durable.sync_folder(mark.parent)
+    durable.flush(mark.parent)
     _empty(folder)
     try:
         yield
@@ -110,7 +110,7 @@ def _unpack(services: Services, connection: Connection, backup: Reader, report: 
         touched.update(path.parents[:4])
         report("Files", done, len(backup.files))
     for folder in touched:
-        durable.sync_folder(folder)
+        durable.flush(folder)
 
 
 def _owe_the_rest(services: Services, connection: Connection) -> None:
@@ -119,6 +119,7 @@ def _owe_the_rest(services: Services, connection: Connection) -> None:
         for kind, part in work.of(connection, project.id):
             if not KINDS[kind].in_backup:
                 work.forget(connection, project.id, kind, part)
-        for version in model_versions.with_files(connection, project.id):
-            if not services.folder(project).file("models", version).exists():
-                model_files.give_up(connection, project, version)
+        folder = services.folder(project)
+        for version in model_versions.usable(connection, project.id):
+            if not (folder.model(version).exists() or folder.pickled_model(version).exists()):
+                model_files.set_aside(connection, project, version, "The backup lacks its file.", False)

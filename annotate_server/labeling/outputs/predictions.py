@@ -28,5 +28,4 @@ def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[P
     if model.encoder:
         features = features.with_vectors(encode(model.encoder, rows, model.columns, attachments.read))
     names = [known.current(class_id).name for class_id in model.class_ids]
-    assert model.learned.predictor
-    return model.learned.predictor.named(names, *model.predict(features))
+    return model.predictor.named(names, *model.predictor.predict(features))

@@ -9,6 +9,7 @@ from annotate_server.labeling.work.plan import Plan
 from annotate_server.predicting.encoders.encoding import reads_images
 from annotate_server.store.sql import classes, model_versions, users
 from annotate_server.store.sql.classes import Classes
+from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Counts, Project
 
 
@@ -45,7 +46,7 @@ def of(services: Services, project: Project) -> Status:
             model_version=project.learning.ranked_version,
             labels_used=model_versions.labels_used(connection, project.id, project.learning.ranked_version),
             busy=bool(owed(plan)) and not project.settings.archived,
-            error=_error(plan),
+            error=_error(plan) or lost_pin(connection, project),
             featurized=sum(plan.rows_done("featurize", shard) for shard in range(len(plan.sizes))),
             encoder=_encoder(plan),
         )
@@ -67,6 +68,13 @@ def blurred(status: Status) -> tuple[Counts, Learning]:
         counts._replace(labeled=counts.labeled // 10 * 10),
         replace(learning, labels_used=learning.labels_used // 10 * 10),
     )
+
+
+def lost_pin(connection: Connection, project: Project) -> str | None:
+    if not (version := project.learning.lost_pin):
+        return None
+    cause = model_versions.errors(connection, project.id)[version]
+    return f"The pinned model version {version} can't be used, so predictions come from the latest. {cause}"
 
 
 def _error(plan: Plan) -> str | None:

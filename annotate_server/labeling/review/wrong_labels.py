@@ -48,7 +48,7 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         rules = Rules(connection, project, task, votes.values())
     pool, encoder = (
         Pool(services, plan),
-        project.learning.encoder if project.learning.encoder_joined else None,
+        project.learning.learned_encoder,
     )
     sample = pool.take(pool.sample(POOL_SAMPLE, project.settings.seed), encoder)
     features = pool.take(np.array([each.position for each in checked], int), encoder).resized(sample.widths)

@@ -33,7 +33,7 @@ def compare(services: Services, plan: Plan, _part: int) -> None:
             else None
         )
         features = pool.take(positions, model.encoder if model else None)
-        predicted = model.predict(features)[0] if model else None
+        predicted = model.predictor.predict(features)[0] if model else None
         found = drift.differences(features, positions >= first, pool.columns, predicted)
         report["differences"] = [asdict(each) for each in found]
     with services.database.write() as connection:

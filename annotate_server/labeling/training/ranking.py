@@ -4,7 +4,7 @@ import numpy as np
 
 from annotate_server.labeling.annotating.batches import LARGEST
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training import fitting, model_files
+from annotate_server.labeling.training import fitting
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.work.plan import SHARD, Plan
 from annotate_server.predicting.inputs.features import Integers
@@ -20,13 +20,10 @@ def rank(services: Services, plan: Plan, _part: int) -> None:
         Pool(services, plan, skimming="rank"),
         plan.project.learning.latest_version,
     )
-    # Before the first model the strategy still has a say: it chooses the cold start.
-    model = (
-        model_files.load(services, project, version) if version else fitting.learn(services, plan, pool)[1]
-    )
+    picker = fitting.picker(services, plan, pool)
     candidates = _candidates(services, plan, pool)
     if len(candidates):
-        features, picker = pool.take(candidates, model.encoder), model.learned.picker
+        features = pool.take(candidates, project.learning.learned_encoder)
         candidates = candidates[picker.order(features, picker.score(features), min(LARGEST, len(candidates)))]
     ranking.swap(services.redis, project.uid, candidates.tolist(), version)
     with services.database.write() as connection:

@@ -6,11 +6,10 @@ import numpy as np
 
 from annotate_server import tasks
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training import model_files
+from annotate_server.labeling.training import fitting, model_files
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.work.plan import SHARD, Plan
 from annotate_server.predicting.inputs.features import Floats, Integers
-from annotate_server.predicting.tasks.multi_label import confidence
 
 _AT_ONCE = 5000
 
@@ -49,16 +48,13 @@ def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, p
     assert project.learning.served_version, "callers check that there is a model"
     served = model_files.load(services, project, project.learning.served_version)
     features = pool.take(positions, served.encoder)
-    predicted, probabilities = served.predict(features)
+    predicted, probabilities = served.predictor.predict(features)
     priorities = np.zeros(len(positions), np.float32)
     if prioritize and project.learning.latest_version:
-        latest = model_files.load(services, project, project.learning.latest_version)
-        features = features if latest.encoder == served.encoder else pool.take(positions, latest.encoder)
-        priorities[:] = latest.learned.picker.score(features)
+        encoder = project.learning.learned_encoder
+        features = features if encoder == served.encoder else pool.take(positions, encoder)
+        priorities[:] = fitting.picker(services, plan, pool).score(features)
     with services.database.read() as connection:
         task = tasks.of(connection, project)
-    if project.task == "multi_label":
-        confidences = confidence(predicted.astype(bool), probabilities).astype(np.float32)
-    else:
-        confidences = probabilities[np.arange(len(positions)), predicted].astype(np.float32)
+    confidences = served.predictor.confidences(predicted, probabilities).astype(np.float32)
     return Scores(task.packed(predicted, served.class_ids), confidences, priorities)

@@ -29,7 +29,8 @@ def listed(services: Services, project: Project, before: int | None, limit: int,
         metrics.point(newest.alike(record))
         | {
             "version": record.version,
-            "available": record.has_file,
+            "available": record.available,
+            "error": record.error,
             "pinned": record.version == project.learning.pinned_version,
             "served": record.version == project.learning.served_version,
         }
@@ -39,6 +40,7 @@ def listed(services: Services, project: Project, before: int | None, limit: int,
     return {
         "served": project.learning.served_version,
         "pinned": project.learning.pinned_version,
+        "lost_pin": project.learning.lost_pin,
         "versions": versions,
     }
 
@@ -49,7 +51,7 @@ def pin(services: Services, project: Project, version: int | None) -> Json:
         project = projects.get(connection, project.id, lock=True)
         if version:
             _available(connection, project, version)
-        projects.set_learning(connection, project, pinned_version=version)
+        projects.set_learning(connection, project, pinned_version=version, lost_pin=None)
     dispatch.wake(services, project.id)
     source = f"model version {version}, until you unpin it" if version else "the latest model version"
     summary = f"Predictions, exports and metrics come from {source}."
@@ -61,21 +63,20 @@ def packed(services: Services, project: Project, version: int) -> BytesIO:
     with services.database.read() as connection:
         assessment = _available(connection, project, version)
     stored, file = model_files.load(services, project, version), BytesIO()
-    assert stored.learned.predictor, "only a model that predicts gets a version"
     names = [assessment.task.classes.current(class_id).name for class_id in stored.class_ids]
     estimates = {
         measure: each and {end: each[end] for end in ("value", "low", "high")}
         for measure, each in assessment.estimates.items()
     }
-    joblib.dump(
-        PortableModel(stored.learned.predictor, stored.columns, names, stored.encoder, estimates), file
-    )
+    joblib.dump(PortableModel(stored.predictor, stored.columns, names, stored.encoder, estimates), file)
     file.seek(0)
     return file
 
 
 def _available(connection: Connection, project: Project, version: int) -> Assessment:
     assessment = Assessment.of(connection, project, version)
+    if assessment.record.error:
+        raise Conflict(f"Model version {version} can't be used. {assessment.record.error}")
     if not assessment.record.has_file:
         raise Conflict(
             f"The file of model version {version} is no longer kept. Choose one that is listed as available."

@@ -26,7 +26,7 @@ class Kind(NamedTuple):
     pauses: bool = False
     """It waits while labels or a file's rows keep coming."""
     then: str | None = None
-    """Work that the same job goes on with, while the result is still in memory."""
+    """Work that the same job goes on with, which spares annotators the wait for another."""
 
 
 KINDS: dict[str, Kind] = {}

@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.store.backup.kept_files import KeptFile
-from annotate_server.store.disk.durable import sync_folder
+from annotate_server.store.disk.durable import flush
 
 _LAYOUT = 1
 _LAYOUT_KEY = "annotate_server_backup"
@@ -80,7 +80,7 @@ def writing(path: Path) -> Iterator[Writer]:
             file.flush()
             os.fsync(descriptor)
         Path(name).replace(path)
-        sync_folder(path.parent)
+        flush(path.parent)
     finally:
         Path(name).unlink(missing_ok=True)
 

@@ -39,9 +39,8 @@ def uploads(connection: Connection, project_id: int) -> list[KeptFile]:
 
 def models(connection: Connection, project_id: int, folder: ProjectFolder) -> list[KeptFile]:
     query = select(model_versions.c.version).filter_by(project_id=project_id, has_file=True)
-    return [
-        KeptFile(project_id, "models", folder.file("models", each).name) for each in connection.scalars(query)
-    ]
+    paths = ((folder.pickled_model(each), folder.model(each)) for each in connection.scalars(query))
+    return [KeptFile(project_id, "models", (old if old.exists() else new).name) for old, new in paths]
 
 
 def images(connection: Connection, project_id: int, folder: ProjectFolder) -> Iterator[KeptFile]:

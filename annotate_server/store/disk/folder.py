@@ -1,4 +1,4 @@
-"""A project's files: features, vectors, scores and models, which can all be rebuilt, and its uploads and images."""
+"""A project's files: features, vectors and scores, which can be rebuilt, and its models, uploads and images."""
 
 import logging
 from pathlib import Path
@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from filelock import BaseFileLock, FileLock
 
-from annotate_server.store.disk import mapped_file
+from annotate_server.store.disk import durable, mapped_file
 
-Shelf = Literal["features", "vectors", "scores", "models"]
+Shelf = Literal["features", "vectors", "scores"]
 log = logging.getLogger(__name__)
 
 
@@ -18,24 +18,17 @@ class ProjectFolder:
         self.uploads = self.path / "uploads"
 
     def save(self, shelf: Shelf, number: int, value: Any) -> None:
-        """Replace the file in one step, so that readers see the old one or the new one. Hold its lock."""
-        path = self.file(shelf, number)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(".draft")
-        try:
+        with durable.replacing(self.file(shelf, number)) as draft:
             mapped_file.write(draft, value)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
     def load(self, shelf: Shelf, number: int, skim: bool = False) -> Any | None:
-        """The stored value, or None if the file is missing or damaged. Arrays of a shard are memory-mapped.
+        """The stored value, or None if the file is missing or damaged. Its arrays are memory-mapped.
 
         With `skim` the cost doesn't depend on their size, and damage within them goes unseen.
         """
         path = self.file(shelf, number)
         try:
-            return mapped_file.read(path, mapped=shelf != "models", check_arrays=not skim)
+            return mapped_file.read(path, check_arrays=not skim)
         except FileNotFoundError:
             return None
         except (MemoryError, OSError):
@@ -46,6 +39,16 @@ class ProjectFolder:
 
     def file(self, shelf: Shelf, number: int) -> Path:
         return self.path / shelf / f"{number}.bin"
+
+    def model(self, version: int) -> Path:
+        return self.path / "models" / f"{version}.npz"
+
+    def pickled_model(self, version: int) -> Path:
+        """Of format 0001. It is there until it has been converted."""
+        return self.model(version).with_suffix(".bin")
+
+    def picker(self, version: int) -> Path:
+        return self.path / "pickers" / f"{version}.npz"
 
     def lock(self, name: str) -> BaseFileLock:
         """A lock across processes, which the system frees the moment that its holder dies."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from annotate_server.errors import Unavailable
 from annotate_server.predicting.inputs import images
 from annotate_server.predicting.inputs.image_cells import PREFIX, is_reference
-from annotate_server.store.disk.durable import sync_folder
+from annotate_server.store.disk.durable import flush
 
 
 class Gallery:
@@ -26,7 +26,7 @@ class Gallery:
         """Store checked images, each under the cell that refers to it."""
         written = [_write(self._original(cell), content, durable=True) for cell, content in contents]
         for folder in (self._originals, *self._originals.parents[:3]) if written else ():
-            sync_folder(folder)
+            flush(folder)
 
     def read(self, cell: str) -> bytes:
         try:
@@ -55,7 +55,7 @@ class Gallery:
             with suppress(FileExistsError):
                 path.hardlink_to(draft)  # of two processes, the first one's stays
             draft.unlink()
-            sync_folder(self._originals)
+            flush(self._originals)
         return path.read_bytes()
 
     def _original(self, cell: str) -> Path:

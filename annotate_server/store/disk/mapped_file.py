@@ -30,12 +30,10 @@ def write(path: Path, value: Any) -> None:
             file.write(part)
 
 
-def read(path: Path, *, mapped: bool, check_arrays: bool) -> Any:
+def read(path: Path, *, check_arrays: bool) -> Any:
     """Raises `ValueError` or `struct.error` for a damaged file. Checking the arrays reads all of them."""
     with path.open("rb") as file:
-        content = memoryview(
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else bytearray(file.read())
-        )
+        content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     mark, count, of_pickle, of_arrays = _HEAD.unpack_from(content)
     sizes, start = struct.unpack_from(f"<{count}Q", content, _HEAD.size), _HEAD.size + 8 * count
     ends = list(accumulate(sizes, lambda end, size: end + -end % _ALIGNMENT + size, initial=start))

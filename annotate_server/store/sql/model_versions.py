@@ -28,6 +28,10 @@ class ModelVersion:
     error: str | None = None
     """Why its file can't be read."""
 
+    @property
+    def available(self) -> bool:
+        return self.has_file and not self.error
+
 
 def add(connection: Connection, record: ModelVersion) -> None:
     connection.execute(insert(model_versions), vars(record))
@@ -49,12 +53,27 @@ def next_number(connection: Connection, project_id: int) -> int:
     return (connection.execute(highest).scalar() or 0) + 1
 
 
-def with_files(connection: Connection, project_id: int) -> dict[int, int]:
-    """The labels used by each version whose file is kept, oldest first."""
+def usable(connection: Connection, project_id: int) -> dict[int, int]:
+    """The labels used by each version whose file is kept and has no error, oldest first."""
     query = select(model_versions.c.version, model_versions.c.labels_used).filter_by(
-        project_id=project_id, has_file=True
+        project_id=project_id, has_file=True, error=None
     )
     return dict(connection.execute(query.order_by(model_versions.c.version)).all())
+
+
+def errors(connection: Connection, project_id: int) -> dict[int, str]:
+    """Why each version that was set aside can't be used."""
+    query = select(model_versions.c.version, model_versions.c.error).filter_by(project_id=project_id)
+    return dict(connection.execute(query.where(model_versions.c.error.is_not(None))).all())
+
+
+def set_error(
+    connection: Connection, project_id: int, version: int, error: str | None, has_file: bool
+) -> None:
+    """A version whose file was deleted as outdated stays as it is."""
+    query = update(model_versions).filter_by(project_id=project_id, version=version)
+    query = query.where(model_versions.c.has_file | model_versions.c.error.is_not(None))
+    connection.execute(query.values(error=error, has_file=has_file))
 
 
 def forget_files(connection: Connection, project_id: int, versions: Collection[int]) -> None:

@@ -65,12 +65,19 @@ class LearningState(NamedTuple):
     latest_version: int | None
     ranked_version: int | None
     pinned_version: int | None
+    lost_pin: int | None
+    """A version that was pinned until its file could not be read. It is pinned again once it can."""
     team_version: int
     """0 until there are votes to weigh. Rises with each change of the rules that turn votes into answers."""
     scale: dict[str, Any] | None
     """What was learned of the whole team: see `learning.votes.Scale`."""
     check_ordered_at: int | None
     """The value of `changes` when a reviewer last asked for the labels to be checked."""
+
+    @property
+    def learned_encoder(self) -> str | None:
+        """The encoder whose vectors a retrain learns from."""
+        return self.encoder if self.encoder_joined else None
 
     @property
     def served_version(self) -> int | None:

@@ -25,7 +25,8 @@ def newest(
     connection: Connection, project_id: int, before: int | None, limit: int, with_file: bool
 ) -> list[ModelVersion]:
     where = and_(
-        true() if before is None else before > _VERSION, model_versions.c.has_file if with_file else true()
+        true() if before is None else before > _VERSION,
+        model_versions.c.has_file & model_versions.c.error.is_(None) if with_file else true(),
     )
     return _found(connection, project_id, where, _VERSION.desc(), limit)
 

@@ -25,7 +25,8 @@ export default async function modelsView({ path, signal }) {
     await load();
   }
 
-  function actions({ version, available, pinned }) {
+  function actions({ version, available, pinned, error }) {
+    if (error) return h("span.hint", error);
     const download = {
       href: address(`${path}/models/${version}/file`),
       download: true,
@@ -50,22 +51,24 @@ export default async function modelsView({ path, signal }) {
     { title: "Actions", cell: actions, kind: "actions" },
   ];
 
-  const view = live(h("div.stack"), ({ pinned, versions }) => {
+  const view = live(h("div.stack"), ({ pinned, lost_pin: lost, versions }) => {
     if (!versions.length) return emptyState("No model yet", "The first one is trained once two labels differ.");
     const oldest = versions.at(-1).version;
     const turn = (text, move) => button(text, () => (move(), load()));
-    const held = `Version ${pinned} is pinned. Training goes on, but predictions come from this version.`;
+    const unpin = (text, tone) =>
+      notice(
+        h(
+          "div.row.spread",
+          text,
+          button("Unpin", () => pin(null), "small"),
+        ),
+        tone,
+      );
     return [
       pageHead("Models", INTRO),
       pinned &&
-        notice(
-          h(
-            "div.row.spread",
-            held,
-            button("Unpin", () => pin(null), "small"),
-          ),
-          "accent",
-        ),
+        unpin(`Version ${pinned} is pinned. Training goes on, but predictions come from this version.`, "accent"),
+      lost && unpin(`The pinned version ${lost} can't be read. Until it can, predictions come from the latest.`, "bad"),
       h("section.card.records", table("Model versions", columns, versions)),
       h(
         "p.hint",

@@ -18,6 +18,7 @@ const WORK = {
   rank: "Ranking the queue",
   weigh: "Weighing the votes",
   check: "Looking for wrong labels",
+  pin: "Reading a model",
 };
 
 const workName = (kind) => WORK[kind] ?? kind;
