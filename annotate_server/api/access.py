@@ -58,7 +58,7 @@ def csrf_token(session: str) -> str:
 
 
 def guessing(token: str) -> AbstractContextManager[None]:
-    return current_app.extensions["guesses"].limited(request.remote_addr or "", token)
+    return current_app.extensions["sign_in_limit"].limited(request.remote_addr or "", token)
 
 
 def identify() -> User:

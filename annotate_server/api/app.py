@@ -11,7 +11,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from annotate_server.api import access, errors, traffic
 from annotate_server.api.blueprint import PREFIX
 from annotate_server.api.resources import probes, prometheus
-from annotate_server.api.sign_in_limit import Guesses
+from annotate_server.api.sign_in_limit import SignInLimit
 from annotate_server.labeling.services import Services
 from annotate_server.settings import Settings
 from annotate_server.web import pages
@@ -48,7 +48,7 @@ def create_app(services: Services | None = None) -> Flask:
     services = services or Services.open(Settings.load())
     app = Flask(__name__, static_folder=None)
     app.extensions["annotate"] = services
-    app.extensions["guesses"] = Guesses()
+    app.extensions["sign_in_limit"] = SignInLimit()
     app.json.sort_keys = False  # type: ignore[attr-defined]  # an item's columns keep their order
     app.config.update(
         API_TITLE="Annotate Server",

@@ -21,7 +21,7 @@ _REFUSAL = (
 )
 
 
-class Guesses:
+class SignInLimit:
     """Kept in the web process, so that signing in works while Redis is down."""
 
     def __init__(self) -> None:
