@@ -4,6 +4,8 @@ The idea of pruning by held-out probabilities is confident learning's (Northcutt
 is done twice, since wrong labels also mislead the model that is to find them.
 """
 
+from scipy.optimize import minimize
+from scipy.special import softmax
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,6 +27,8 @@ class Suspects:
     classes: Integers
     confidences: Floats
     """The probability of the class that the model prefers."""
+    likely: int = 0
+    """How many labels are estimated to be wrong. Past so many rows, it is mostly the model that errs."""
 
 
 def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | None = None) -> Suspects:
@@ -37,7 +41,7 @@ def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | No
         return Suspects(np.empty(0, int), np.empty(0, int), np.empty(0))
     every = np.arange(len(data.y))
     probabilities = first.held_out(every)[1]
-    pruned = _pruned(probabilities, data.y)
+    wrong, pruned = _estimated_errors(probabilities, data.y), _pruned(probabilities, data.y)
     if pruned.any() and (second := first.without(pruned)):
         again = np.empty_like(probabilities)
         again[~pruned] = second.held_out(np.arange(len(second.data.y)))[1]
@@ -46,7 +50,26 @@ def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | No
     own = np.clip(probabilities[every, data.y], 1e-9, 1 - 1e-9)
     order = np.argsort(np.log(own / (1 - own)) + (0 if support is None else support), kind="stable")
     rows = order[probabilities.max(axis=1)[order] > probabilities[order, data.y[order]]]
-    return Suspects(rows, probabilities[rows].argmax(axis=1), probabilities[rows].max(axis=1))
+    return Suspects(rows, probabilities[rows].argmax(axis=1), probabilities[rows].max(axis=1), min(wrong, len(rows)))
+
+
+def _estimated_errors(probabilities: Floats, y: Integers) -> int:
+    """By maximum likelihood, if some share of the labels are slips that land on any other class.
+
+    A model that has learned from such labels is less sure than the true classes warrant, so its sharpness is
+    fitted too. What tells a slip from a hard item is that slips also befall the items that the model is surest of.
+    """
+    seen, y = np.unique(y, return_inverse=True)
+    logs = np.log(np.maximum(probabilities[:, seen], 1e-6, dtype=np.float64))
+
+    def loss(guess: Floats) -> float:
+        log_sharpness, share = guess
+        own = softmax(np.exp(log_sharpness) * logs, axis=1)[np.arange(len(y)), y]
+        chances = (1 - share) * own + share * (1 - own) / max(1, len(seen) - 1)
+        return log_sharpness**2 / 2 - np.log(chances).sum()
+
+    found = minimize(loss, [0.0, 0.1], method="Nelder-Mead", bounds=[(-3, 3), (1e-9, 0.5)])
+    return round(found.x[1] * len(y))
 
 
 def _pruned(probabilities: Floats, y: Integers) -> np.ndarray:

@@ -47,7 +47,7 @@ class Case(Schema):
     reasons = fields.List(fields.String(validate=validate.OneOf(review_queue.REASONS)))
     votes = fields.List(fields.Nested(CastVote))
     flags = fields.List(fields.Nested(Remark))
-    suggestion = fields.Nested(Alternative, allow_none=True, metadata={"description": "Only for a suspect."})
+    suggestion = fields.Nested(Alternative, allow_none=True, metadata={"description": "Only where the model disputes the label."})
 
 
 class Check(Schema):
@@ -122,7 +122,8 @@ def submit(body: dict[str, Any], project: Project) -> dict[str, Any]:
 def check(project: Project) -> dict[str, Any]:
     """Look for wrong labels
 
-    The suspects join the queue once `check.state` is `done`, and replace those of the last check.
+    The suspects join the queue once `check.state` is `done`, and replace those of the last check. They are as
+    many as are estimated to be wrong. The other labels that the model disputes are listed by `reason=unlikely`.
     """
     wrong_labels.order(services(), project)
     return {}

@@ -41,6 +41,8 @@ class Teammate(Schema):
     reliability = fields.Float(
         allow_none=True, metadata={"description": "The estimated share of right labels."}
     )
+    reliability_low = fields.Float(allow_none=True, metadata={"description": "The ends of its 95% interval."})
+    reliability_high = fields.Float(allow_none=True)
     labels = fields.Integer()
     skips = fields.Integer()
     median_seconds = fields.Float(allow_none=True)

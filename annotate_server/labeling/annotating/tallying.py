@@ -61,9 +61,9 @@ class Rules:
             # Whoever overruled a label had seen it, so theirs is no vote like the others. Heads are counted.
             scale, people = (Scale(self.scale.choices), {}) if before.overruled else (self.scale, self.people)
             odds = scale.weigh(ballot, people)
-            best, second, *_ = sorted(odds.values(), reverse=True)
+            best = max(odds.values())
             winner = next(user for user, value in ballot.items() if odds[value] > best - _NO_LEAD)
-            lead = round(best - second, 2)
+            lead = round(scale.lead(ballot, people), 2)
         return before._replace(
             value=self._task.current(votes[winner].value),
             source=votes[winner].source,
@@ -138,7 +138,7 @@ def note_doubts(
         for old, new in known
         if old.value not in (None, new.value) and not (old.decided or new.decided)
     ]
-    doubts.remove(connection, locked.id, changed, "suspect")
+    doubts.remove(connection, locked.id, changed, *doubts.BY_THE_MODEL)
     leads = {at: each.lead for at, each in after.items() if each.lead is not None}
     disputes = [Doubt(at, "tie" if lead < TIE else "disagreement", lead) for at, lead in leads.items()]
     doubts.put(connection, locked.id, disputes)

@@ -19,7 +19,7 @@ from annotate_server.store.sql.tables import LabelValue
 from annotate_server.store.sql.users import User
 
 SOURCE = "review"
-_KEPT: tuple[Reason, ...] = ("flag", "suspect")  # disputes need no marking, since they follow from the votes
+_KEPT: tuple[Reason, ...] = ("flag", *doubts.BY_THE_MODEL)  # disputes follow from the votes
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ REASONS: tuple[Reason, ...] = get_args(Reason)
 
 
 def head(services: Services, project: Project, reason: str | None, limit: int) -> dict[str, Any]:
-    """The first items for one reason, or for any. The reason "gold" lists the gold items."""
+    """The first items for one reason, or for any but "unlikely". The reason "gold" lists the gold items."""
     with services.database.read() as connection:
         plan = Plan.load(connection, project.id)
         positions = answers.gold_positions(connection, project.id, limit) if reason == "gold" else []
         for each in REASONS:
-            if reason in (None, each):
+            if each == reason or (reason is None and each != "unlikely"):
                 positions += doubts.head(connection, project.id, each, limit)
         counts = dict.fromkeys(REASONS, 0) | doubts.counts(connection, project.id)
         return {
@@ -62,7 +62,7 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
         answer, log = given.get(at), history.of_item(connection, project.id, at)
         standing = {vote.label_id for vote in votes[at].values()}
         open_doubts = {each.reason: each for each in doubted[at] if not each.settled}
-        suspect = open_doubts.get("suspect")
+        suspect = open_doubts.get("suspect") or open_doubts.get("unlikely")
         described.append(
             {
                 "id": found[at].id,

@@ -1,5 +1,6 @@
 """How well a project's people agree and how each of them does, and setting one person's labels aside."""
 
+from annotate_server.learning.votes import Reliability
 import statistics
 from collections import Counter
 from collections.abc import Mapping
@@ -81,12 +82,16 @@ def _annotators(
     for person in history.by_user(connection, project.id):
         user = person["id"]
         teammate = team.get(user, Teammate())
+        learned = Reliability(**teammate.reliability) if teammate.reliability else None
+        low, high = learned.interval if learned else (None, None)
         seconds = teams.latest_seconds(connection, project.id, user, TIMED_LABELS)
         rows.append(
             {
                 **person,
                 "set_aside": teammate.set_aside,
-                "reliability": teammate.reliability["accuracy"] if teammate.reliability else None,
+                "reliability": learned.accuracy if learned else None,
+                "reliability_low": low,
+                "reliability_high": high,
                 "median_seconds": statistics.median(seconds) if seconds else None,
                 "gold_items": tried[user],
                 "gold_accuracy": right[user] / tried[user] if tried[user] else None,

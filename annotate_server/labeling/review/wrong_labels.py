@@ -59,16 +59,17 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         np.array([_support(rules, each, votes[each.position]) for each in checked]),
     )
     ranked = zip(found.rows.tolist(), found.classes.tolist(), found.confidences.tolist(), strict=True)
-    doubted = [(checked[row], *guess) for row, *guess in ranked if not checked[row].decided][:MOST_SUSPECTS]
+    doubted = [
+        Doubt(checked[row].position, "suspect" if place < found.likely else "unlikely", place, task.parse(live[number].name), confidence)
+        for place, (row, number, confidence) in enumerate(ranked)
+        if not checked[row].decided
+    ][:MOST_SUSPECTS]
+    unchanged = {each.position: (each.value, False) for each in checked}
     with services.database.write() as connection:
         projects.get(connection, project.id, lock=True)
-        now = answers.at(connection, project.id, [answer.position for answer, *_ in doubted])
+        now = answers.at(connection, project.id, [each.position for each in doubted])
         doubts.remove_suspects(connection, project.id)
-        new = [
-            Doubt(answer.position, "suspect", place, task.parse(live[number].name), confidence)
-            for place, (answer, number, confidence) in enumerate(doubted)
-            if (now[answer.position].value, now[answer.position].decided) == (answer.value, False)
-        ]
+        new = [each for each in doubted if (now[each.position].value, now[each.position].decided) == unchanged[each.position]]
         doubts.put(connection, project.id, new)
 
 

@@ -31,6 +31,9 @@ class Rates:
     """How many audit labels each rests on."""
     influence: Floats
     """Audit labels by estimates: how far each label moves each estimate."""
+    shortfall: tuple[Floats, Floats] | None = None
+    """By how much each estimate is too low on average: the likely figure, and a generous one for the upper end.
+    It is lost in the noise of one class, but adds up in a mean."""
 
     def mapped(self, rising: Callable[[Floats], Floats]) -> "Rates":
         value, low, high, floor = map(rising, (self.value, self.low, self.high, self.floor))
@@ -41,10 +44,10 @@ class Rates:
         columns = zip(self.value, self.low, self.high, self.floor, self.cases, strict=True)
         return [_interval(*ends) if cases >= FEWEST_CASES else None for *ends, cases in columns]
 
-    def mean(self, included: Mask, strict_tail: float, shortfall: Floats | None = None) -> Json | None:
+    def mean(self, included: Mask, strict_tail: float) -> Json | None:
         """The mean over classes, by MOVER (Zou and Donner 2008). Cost: audit labels times classes.
 
-        A class with no case may lie anywhere from 0 to 1. `shortfall` is each estimate's downward bias.
+        A class with no case may lie anywhere from 0 to 1.
         """
         seen = included & (self.cases > 0)
         count = included.sum()
@@ -64,19 +67,21 @@ class Rates:
             return float(np.sqrt(max(correlated, np.sum(gaps**2))))
 
         total = value.sum()
-        lifted = total + unseen + (0.0 if shortfall is None else shortfall[seen].sum())
+        likely, generous = (each[seen].sum() for each in self.shortfall) if self.shortfall else (0.0, 0.0)
+        lifted = total + unseen + max(likely, generous)
         low = total - margin(self.low)
         floor = min(total - margin(self.floor), total - (total - low) * ndtri(strict_tail) / ndtri(TAIL))
-        return _interval(value.mean(), low / count, (lifted + margin(self.high)) / count, floor / count)
+        high = lifted + margin(self.high)
+        return _interval((total + likely) / seen.sum(), low / count, high / count, floor / count)
 
 
-def rates(hits: Mask, cases: Mask, weights: Floats, strict_tail: float) -> Rates:
+def rates(hits: Mask, cases: Mask, weights: Floats, strict_tail: float, inflation: float = 1.0) -> Rates:
     """For each column, the weighted share of its cases that are hits. Cost: the size of `hits`."""
     weighted = cases * weights[:, None]
     total = weighted.sum(axis=0)
     value = ratio((weighted * hits).sum(axis=0), total)
     influence = ratio(weighted * (hits - value), total)
-    return bounded(value, effective_size(weighted), cases.sum(axis=0), influence, strict_tail)
+    return bounded(value, effective_size(weighted) / inflation, cases.sum(axis=0), influence, strict_tail)
 
 
 def bounded(value: Floats, size: Floats, cases: Any, influence: Floats, strict_tail: float) -> Rates:
@@ -85,12 +90,22 @@ def bounded(value: Floats, size: Floats, cases: Any, influence: Floats, strict_t
     return Rates(value, low, high, exact_low(value, size, strict_tail), cases, influence)
 
 
+def inflation_of(classes: int, labels: int) -> float:
+    """By what factor held-out predictions vary more than independent trials would.
+
+    Each audit label is both a test and a teacher of the others of its class, so two of them can make each other
+    right, and errors are correlated . The allowance for that is the one for
+    predicting from a fitted mean, 1 + h. The leverage h is one over a class's labels, so classes / labels on average.
+    """
+    return 1 + min(1.0, classes / labels)
+
+
 def effective_size(weights: Floats) -> Floats:
     """For each column, how many equally weighted labels would be as precise (Kish 1965)."""
     return ratio(weights.sum(axis=0) ** 2, (weights**2).sum(axis=0))
 
 
-def mid_p(value: Floats, size: Floats) -> tuple[Floats, Floats]:
+def mid_p(value: Floats, size: Floats, tail: float = TAIL) -> tuple[Floats, Floats]:
     """The 95% mid-p interval (Lancaster 1961), for counts that need not be whole. Cost: 20 bisections.
 
     It is as narrow as Wilson's, and unlike Wilson's keeps its level when misses or hits are very few.
@@ -101,8 +116,8 @@ def mid_p(value: Floats, size: Floats) -> tuple[Floats, Floats]:
     below, above = np.zeros_like(share), share
     for _ in range(20):
         middle = (below + above) / 2
-        tail = (betainc(some_hits, misses + 1, middle) + betainc(hits + 1, some_misses, middle)) / 2
-        below, above = np.where(tail < TAIL, middle, below), np.where(tail < TAIL, above, middle)
+        beyond = (betainc(some_hits, misses + 1, middle) + betainc(hits + 1, some_misses, middle)) / 2
+        below, above = np.where(beyond < tail, middle, below), np.where(beyond < tail, above, middle)
     return below[0], 1 - below[1]
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotate_server.learning.estimates import cutoffs, measures
-from annotate_server.learning.estimates.intervals import Json, effective_size
+from annotate_server.learning.estimates import baseline, cutoffs, measures
+from annotate_server.learning.estimates.intervals import Json, effective_size, inflation_of
 from annotate_server.learning.estimates.measures import Sample
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Floats, Integers
@@ -16,9 +16,11 @@ def on_audit(data: TrainingSet, rows: Integers, sample: Sample, pool_confidence:
     known = np.bincount(data.y, minlength=data.n_classes) > 0
     # The label is part of the name, so that a corrected label is not taken for a change in the model.
     names = data.features.digests[rows] + sample.y.astype(np.uint64)
+    actual = sample.y[:, None] == np.arange(data.n_classes)
     return {
         "effective_size": round(float(effective_size(sample.weights)), 1),
-        "estimates": measures.estimate(sample, known),
+        "estimates": measures.estimate(sample, known, inflation_of(int(known.sum()), len(data.y))),
+        "baseline": baseline.compared(actual, sample.predicted == sample.y, sample.weights),
         "cutoffs": cutoffs.steps(sample, pool_confidence),
         "correct": remembered(names, sample.predicted == sample.y),
     }

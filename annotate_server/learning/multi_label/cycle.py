@@ -9,8 +9,8 @@ import numpy as np
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import registry
 from annotate_server.learning.cycle import Evidence, Learned, Setup
-from annotate_server.learning.estimates import cutoffs, report
-from annotate_server.learning.estimates.intervals import Json, effective_size
+from annotate_server.learning.estimates import baseline, cutoffs, report
+from annotate_server.learning.estimates.intervals import Json, effective_size, inflation_of
 from annotate_server.learning.estimates.measures import FEWEST_LABELS, Sample
 from annotate_server.learning.fitted import Picker
 from annotate_server.learning.multi_label import picking
@@ -54,7 +54,7 @@ def learn(setup: Setup, evidence: Evidence) -> Learned:
 def held_out(spec: Any, data: TrainingSet, rows: Integers) -> tuple[Mask, Floats]:
     """Classes and probabilities for training rows, from models that never saw them. Cost: 2 to 10 fits."""
     chosen, probabilities = np.zeros((len(rows), data.n_classes), bool), np.zeros((len(rows), data.n_classes))
-    folds = int(np.clip(math.ceil(len(rows) / len(data.y) / LEFT_OUT), FEWEST_FOLDS, MOST_FOLDS))
+    folds = _folds(data, rows)
     for start in range(folds):
         fold = slice(start, None, folds)
         rest = data.take(np.delete(np.arange(len(data.y)), rows[fold]))
@@ -65,6 +65,10 @@ def held_out(spec: Any, data: TrainingSet, rows: Integers) -> tuple[Mask, Floats
             probabilities[fold] = (rest.y.sum(axis=0) + 0.5) / (len(rest.y) + 1)
             chosen[fold] = probabilities[fold] > 0.5
     return chosen, probabilities
+
+
+def _folds(data: TrainingSet, rows: Integers) -> int:
+    return int(np.clip(math.ceil(len(rows) / len(data.y) / LEFT_OUT), FEWEST_FOLDS, MOST_FOLDS))
 
 
 def _fitted(spec: Any, data: TrainingSet) -> MultiLabelModel | None:
@@ -99,9 +103,11 @@ def _report(setup: Setup, evidence: Evidence, data: TrainingSet, served: MultiLa
     right, sure = (chosen == actual).all(axis=1), confidence(chosen, probabilities)
     # To the cut-offs, each item is a question with the answer 1, which the model gives if its whole set is right.
     whole_sets = Sample(np.ones(len(rows), int), right.astype(int), np.column_stack([sure, sure]), weights)
+    inflation = inflation_of(int(served.seen.sum()), len(y))
     return found | {
         "effective_size": round(float(effective_size(weights)), 1),
-        "estimates": estimate(actual, chosen, probabilities, weights, served.seen),
+        "estimates": estimate(actual, chosen, probabilities, weights, served.seen, folds=_folds(data, rows), inflation=inflation),
+        "baseline": baseline.compared(actual, right, weights),
         "cutoffs": cutoffs.steps(whole_sets, confidence(predicted, on_pool)),
         "correct": report.remembered(data.features.digests[rows] + _codes(actual), right),
     }

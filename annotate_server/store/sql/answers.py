@@ -30,7 +30,7 @@ class Answer(NamedTuple):
     overruled: bool = False
     """Someone went to the item and changed a label that no person had doubted, perhaps because the model did."""
     lead: float | None = None
-    """Where votes differ, the log odds of this answer against the next best."""
+    """Where votes differ, the log odds by which this answer is surely ahead of the next best."""
     turn: int | None = None
     """The item's place in the queue for second opinions, while it is served again for overlap or as gold."""
 

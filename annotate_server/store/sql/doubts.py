@@ -10,8 +10,10 @@ from annotate_server.store.sql.database import Connection, chunks, upsert
 from annotate_server.store.sql.tables import LabelValue, doubts
 from annotate_server.store.sql.withdrawals import spared
 
-Reason = Literal["flag", "tie", "disagreement", "suspect"]
-"""In the order of the queue."""
+Reason = Literal["flag", "tie", "disagreement", "suspect", "unlikely"]
+"""In the order of the queue. The last is in it only on request."""
+BY_THE_MODEL: tuple[Reason, ...] = ("suspect", "unlikely")
+"""The model prefers another label. Those past the estimated number of wrong labels are unlikely to be wrong."""
 
 
 class Doubt(NamedTuple):
@@ -37,7 +39,7 @@ def remove(connection: Connection, project_id: int, positions: Sequence[int], *r
 
 
 def remove_suspects(connection: Connection, project_id: int) -> None:
-    connection.execute(delete(doubts).filter_by(project_id=project_id, reason="suspect"))
+    connection.execute(delete(doubts).filter_by(project_id=project_id).where(doubts.c.reason.in_(BY_THE_MODEL)))
 
 
 def settle(

@@ -21,8 +21,11 @@ const REASONS = {
   tie: ["Tie", "Ties"],
   disagreement: ["Disagreement", "Disagreements"],
   suspect: ["May be wrong", "May be wrong"],
+  unlikely: ["Probably right", "Disputed, probably right"],
   gold: ["Gold", "Gold items"],
 };
+
+const ON_REQUEST = ["unlikely", "gold"];
 
 export default async function reviewView({ project, path, query, signal }) {
   const docket = new Docket(
@@ -133,7 +136,7 @@ export default async function reviewView({ project, path, query, signal }) {
 }
 
 function drawTally(counts) {
-  const waiting = Object.keys(REASONS).filter((reason) => reason !== "gold" && counts[reason]);
+  const waiting = Object.keys(REASONS).filter((reason) => !ON_REQUEST.includes(reason) && counts[reason]);
   return waiting.map((reason) => h("span", `${REASONS[reason][1]}: `, h("strong", number(counts[reason]))));
 }
 

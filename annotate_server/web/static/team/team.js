@@ -15,7 +15,10 @@ const figure = (title, cell) => ({ title, cell, kind: "number" });
 const AGREEMENT = [figure("Agree", (row) => percent(row.agreement)), figure("Alpha", (row) => fixed(row.alpha))];
 const RELIABILITY =
   "Reliability is the estimated share of right labels, from shared items, gold and decisions. " +
-  "Where just two people differ, it takes gold or a reviewer's decisions to tell who is right.";
+  "Where just two people differ, it takes gold or a reviewer's decisions to tell who is right. " +
+  "The range is where it likely lies. A split between people whose ranges overlap is a tie, for a reviewer to decide.";
+const reliability = ({ reliability: value, reliability_low: low, reliability_high: high }) =>
+  value === null ? NONE : [percent(value), " ", h("span.muted", `(${range({ low, high })})`)];
 
 export default async function teamView({ project, path, signal }) {
   const isAdmin = session.user.role === "admin";
@@ -45,7 +48,7 @@ export default async function teamView({ project, path, signal }) {
       cell: (row) => [name(row.name), row.set_aside && [" ", badge("Set aside", "warn")]],
       kind: "name",
     },
-    figure("Reliability", (row) => percent(row.reliability)),
+    figure("Reliability", reliability),
     figure("On gold", (row) => (row.gold_items ? `${percent(row.gold_accuracy)} of ${number(row.gold_items)}` : NONE)),
     figure("Labels", (row) => number(row.labels)),
     figure("Skips", (row) => number(row.skips)),
