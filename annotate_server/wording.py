@@ -17,3 +17,8 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def are(count: int) -> str:
+    """Such as: 1 is, or 1,200 are."""
+    return f"{count:,} {'is' if count == 1 else 'are'}"

@@ -8,6 +8,7 @@ from annotate_server.labeling.items import uploads
 from annotate_server.labeling.projects import status
 from annotate_server.labeling.services import Services
 from annotate_server.store.sql.projects import Project
+from annotate_server.wording import counted
 
 
 class ProjectProgress:
@@ -40,7 +41,7 @@ class ProjectProgress:
             self._tell(problem)
         if not learning.busy:
             self._tell(
-                f"{now.project.name} is ready: {size:,} items, {now.project.counts.labeled:,} labeled."
+                f"{now.project.name} is ready: {counted(size, 'item')}, {now.project.counts.labeled:,} labeled."
             )
             self.close()
         return learning.busy

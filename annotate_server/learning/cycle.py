@@ -135,4 +135,6 @@ def _report(
         classes = tuner.held_out(rows, held_out) if tuner else classes
         sample = measures.Sample(data.y[rows], classes, held_out, evidence.audit_weights[rows])
         found |= report.on_audit(data, rows, sample, probabilities[np.arange(len(pool)), predicted])
+        if not setup.reserve:
+            found |= report.left_by_a_search(data, pool.digests, probabilities, sample)
     return found

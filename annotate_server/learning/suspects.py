@@ -4,12 +4,12 @@ The idea of pruning by held-out probabilities is confident learning's (Northcutt
 is done twice, since wrong labels also mislead the model that is to find them.
 """
 
-from scipy.optimize import minimize
-from scipy.special import softmax
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from annotate_server.learning.estimates.held_out import FittedModel
 from annotate_server.learning.protocols import Model, TrainingSet
@@ -50,7 +50,9 @@ def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | No
     own = np.clip(probabilities[every, data.y], 1e-9, 1 - 1e-9)
     order = np.argsort(np.log(own / (1 - own)) + (0 if support is None else support), kind="stable")
     rows = order[probabilities.max(axis=1)[order] > probabilities[order, data.y[order]]]
-    return Suspects(rows, probabilities[rows].argmax(axis=1), probabilities[rows].max(axis=1), min(wrong, len(rows)))
+    return Suspects(
+        rows, probabilities[rows].argmax(axis=1), probabilities[rows].max(axis=1), min(wrong, len(rows))
+    )
 
 
 def _estimated_errors(probabilities: Floats, y: Integers) -> int:

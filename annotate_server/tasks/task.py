@@ -92,4 +92,4 @@ class Task(ABC):
 
     @abstractmethod
     def summary(self, estimates: Json, audit_labels: str, second_measure: str) -> str:
-        """How good the model is, in words. The texts read like `80 random labels` and `macro F1 is 70%`."""
+        """How good the model is, in words. Texts read like `a random sample of 80 labels` and `macro F1 is 70%`."""

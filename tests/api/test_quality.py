@@ -113,7 +113,7 @@ def test_a_target_that_is_proven_means_stop(admin, trained):
     assert (answer["advice"], answer["target"]["reached"], answer["warnings"]) == ("stop", True, [])
     assert 0.8 <= answer["target"]["bound"] < low
     assert -0.05 < answer["gain"]["low"] <= 0 <= answer["gain"]["high"] < 0.05
-    assert answer["stability"]["stable"]
+    assert answer["stability"]["stable"] and answer["baseline"]["beaten"]
     assert answer["unfound"] is None
 
 
@@ -326,3 +326,61 @@ def test_no_answer_reads_the_items_or_the_labels(server, trained):
         "model_versions",
         "classes",
     }
+
+
+@pytest.mark.parametrize("target", [None, {"measure": "accuracy", "value": 0.55}])
+def test_a_model_no_better_than_the_commonest_class_is_no_reason_to_stop(admin, target):
+    """As with marital status and income: the one column tells something, but at best makes it a toss-up."""
+    rng = np.random.default_rng(1)
+    married = rng.random(1500) < 0.45
+    rare = rng.random(1500) < np.where(married, 0.55, 0.02)
+    items = [{"id": f"r{n}", "data": {"status": "wed" if wed else "single"}} for n, wed in enumerate(married)]
+    project = admin.project(items, CLASSES, random_share=0.5, target=target)
+    work(admin, project, {f"r{n}": CLASSES[int(each)] for n, each in enumerate(rare)}, 300, 100)
+    answer = admin.ok("GET", f"{project}/decisions/stopping")
+    assert answer["stability"]["stable"] and (not target or answer["target"]["reached"])
+    assert answer["advice"] == "continue"
+    baseline = answer["baseline"]
+    assert (baseline["classes"], baseline["beaten"]) == (["common"], False)
+    assert baseline["accuracy"]["low"] < 1 - rare.mean() < baseline["accuracy"]["high"]
+    assert baseline["summary"] in answer["summary"]
+
+
+def test_a_raised_overlap_is_labeling_still_to_do(admin):
+    items, truth = table(30)
+    project, second = admin.project(items, CLASSES), admin.user()
+    work(admin, project, truth, 30)
+
+    def advice():
+        return admin.ok("GET", f"{project}/decisions/stopping")
+
+    admin.ok("PATCH", project, overlap=2)
+    assert advice()["advice"] == "continue"
+    admin.settle(project)
+    assert advice()["labels_wanted"] == 30
+    second.label(project, second.batch(project, 29), truth)
+    admin.settle(project)
+    assert "wants 1 more label for" in advice()["summary"]
+    second.label(project, second.batch(project, 1), truth)
+    admin.settle(project)
+    assert (advice()["advice"], advice()["labels_wanted"]) == ("stop", 0)
+
+
+def test_a_search_for_a_rare_class_says_what_its_estimates_rest_on(admin):
+    items, truth = table(1000, rare_share=0.05)
+    project = admin.project(items, CLASSES, strategy="relevance", positive_class="rare")
+    work(admin, project, truth, 100, 200)
+    answer = admin.ok("GET", f"{project}/metrics")
+    assert answer["audit_size"] > 60, "The draw has passed some of the strategy's picks."
+    assert f"a random sample of {answer['audit_size']} labels" in answer["summary"]
+    assert causes(answer)["steered"] == answer["audit_size"]
+    assert "no estimates" not in MANUAL.with_name("methods.md").read_text()
+
+
+def test_one_found_item_is_named_in_the_singular(admin):
+    items, truth = table(200)
+    project = admin.project(items, CLASSES, positive_class="rare")
+    first, *others = admin.batch(project, 20)
+    admin.label(project, [first, *others], dict.fromkeys(truth, "common") | {first: "rare"})
+    admin.settle(project)
+    assert "1 is found" in admin.ok("GET", f"{project}/decisions/stopping")["unfound"]["summary"]

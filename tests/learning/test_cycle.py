@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from annotate_server.learning import cycle
-from annotate_server.learning.estimates import report
+from annotate_server.learning.estimates import progress, report
 from annotate_server.learning.models.logistic import Logistic
 from annotate_server.predicting.inputs.features import Features
 
@@ -111,3 +111,39 @@ def test_one_positive_label_is_enough_for_a_report(model, measure, labeled, audi
     assert json.loads(json.dumps(found, allow_nan=False)) == found
     assert found["audit_size"] == audited
     assert (found["estimates"] is None) == (audited < 10)
+
+
+def test_intervals_allow_for_audit_labels_that_teach_each_other():
+    """Twenty classes share 60 labels, so whether one is right often hangs on another."""
+    held = []
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        y = rng.integers(20, size=1060)
+        features = Features.from_array(rng.normal(size=(20, 8))[y] + 0.7 * rng.normal(size=(1060, 8)))
+        labeled, audited = features.take(slice(60)), np.arange(60) < 30
+        evidence = cycle.Evidence(labeled, y[:60], audited, 1.0 * audited, labeled)
+        learned = cycle.learn(cycle.Setup(20, KNeighborsClassifier(1), "random"), evidence)
+        found = learned.report["estimates"]["accuracy"]
+        true = np.mean(learned.predictor.predict(features.take(slice(60, None)))[0] == y[60:])
+        held.append(found["low"] <= true <= found["high"])
+    assert np.mean(held) >= 0.93
+
+
+class Hopeful(Logistic):
+    """Like a model that has seen mostly the likeliest items, it gives every item some chance."""
+
+    def predict_proba(self, features):
+        return 0.9 * super().predict_proba(features) + [0, 0.1]
+
+
+def test_what_a_search_has_left_is_not_the_hope_of_its_model():
+    rng = np.random.default_rng(0)
+    y = (rng.random(2000) < 0.05).astype(int)
+    x = rng.normal(size=(2000, 2)) + np.outer(y, [3, 0])
+    features, audited = Features.from_array(x), np.arange(2000) < 60
+    done = audited | (x[:, 0] > 2.3)
+    evidence = cycle.Evidence(
+        features.take(done), y[done], np.zeros(done.sum(), bool), 1.0 * audited[done], features
+    )
+    learned = cycle.learn(cycle.Setup(2, Hopeful(), "relevance", positive=1), evidence)
+    assert progress.unfound(learned.report, 1, 2000)["value"] == pytest.approx(y[~done].sum(), abs=20)

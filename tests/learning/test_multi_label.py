@@ -111,7 +111,8 @@ def test_the_values_are_those_of_scikit_learn(seed):
         theirs = precision_recall_fscore_support(actual, chosen, average=average, sample_weight=weights)
         pairs += zip(map(found[average].get, ("precision", "recall", "f1")), theirs, strict=False)
     for ours, value in pairs:
-        assert ours["low"] < ours["value"] == pytest.approx(value, abs=1e-4)
+        corrected = ours is found["macro"]["f1"]  # for its bias
+        assert ours["low"] < ours["value"] == pytest.approx(value, abs=5e-3 if corrected else 1e-4)
         assert ours["high"] > ours["value"]
 
 

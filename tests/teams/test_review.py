@@ -94,7 +94,7 @@ def test_wrong_labels_are_found_outside_the_audit_sample_and_overruling_inside_i
 
 def test_a_check_of_too_few_labels_is_refused(admin):
     reply = admin.post(f"{admin.project(texts(30)[0])}/reviews/checks")
-    assert reply.status_code == 409 and "there are 0" in reply.json()["message"]
+    assert reply.status_code == 409 and "has 0" in reply.json()["message"]
 
 
 def test_labels_that_are_set_aside_stop_counting_and_can_be_brought_back(idle_server, admin):

@@ -44,6 +44,13 @@ class Unfound(Schema):
     summary = fields.String()
 
 
+class Baseline(Schema):
+    classes = fields.List(fields.String(), metadata={"description": "Those of the commonest audit label."})
+    accuracy = fields.Nested(Interval, metadata={"description": "Of always giving that label."})
+    beaten = fields.Boolean(metadata={"description": "Whether the model is shown to do better."})
+    summary = fields.String()
+
+
 class QualityWarning(Schema):
     cause = fields.String()
     message = fields.String()
@@ -56,6 +63,11 @@ class Stopping(Schema):
     stability = fields.Nested(Stability, allow_none=True)
     target = fields.Nested(TargetTest, allow_none=True)
     unfound = fields.Nested(Unfound, allow_none=True)
+    baseline = fields.Nested(Baseline, allow_none=True)
+    labels_wanted = fields.Integer(
+        allow_none=True,
+        metadata={"description": "By the overlap, for labeled items. Null while they are counted."},
+    )
     warnings = fields.List(fields.Nested(QualityWarning))
 
 

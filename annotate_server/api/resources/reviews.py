@@ -47,7 +47,9 @@ class Case(Schema):
     reasons = fields.List(fields.String(validate=validate.OneOf(review_queue.REASONS)))
     votes = fields.List(fields.Nested(CastVote))
     flags = fields.List(fields.Nested(Remark))
-    suggestion = fields.Nested(Alternative, allow_none=True, metadata={"description": "Only where the model disputes the label."})
+    suggestion = fields.Nested(
+        Alternative, allow_none=True, metadata={"description": "Only where the model disputes the label."}
+    )
 
 
 class Check(Schema):

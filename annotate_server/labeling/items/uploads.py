@@ -20,6 +20,7 @@ from annotate_server.store.sql import imports, work
 from annotate_server.store.sql.imports import Import
 from annotate_server.store.sql.projects import Project
 from annotate_server.tasks.task import Task
+from annotate_server.wording import counted
 
 _LONGEST_NAME = 255
 
@@ -75,7 +76,7 @@ def describe(record: Import) -> dict[str, Any]:
     doing = (
         "Checking the file."
         if record.rows is None
-        else f"Stored {record.rows_read:,} of {record.rows:,} rows."
+        else f"Stored {record.rows_read:,} of {counted(record.rows, 'row')}."
     )
     return {
         "id": record.id,

@@ -43,18 +43,19 @@ def not_covered(project: Project, assessment: Assessment) -> Iterator[Json]:
         "arrived_since": (
             late,
             f"The estimates cover the first {counted(report['covered'], 'item')}, and not the {late:,} that "
-            "arrived later. Those join as random picks reach them.",
+            "arrived later. Later items join as random picks reach them.",
         ),
         "overruled": (
             report["overruled"],
             f"Someone changed {counted(report['overruled'], 'audit label')} that no annotator had disputed or "
-            "flagged. If the model's prediction led them there, accuracy is too high by up to "
+            "flagged. If the model's prediction led to that, accuracy is too high by up to "
             f"{report['overruled'] / report['audit_size']:.1%}.",
         ),
         "steered": (
             steering,
             f"The strategy has seen {counted(steering, 'audit label')}, so the measures may be "
-            "a few points off, most likely too low. Class shares are not affected.",
+            "a few points off, most likely too low. Class shares are not affected. The sample also counts any "
+            "item that the strategy picked before the random draw came to it.",
         ),
     }
     yield from (

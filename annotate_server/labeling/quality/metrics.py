@@ -100,6 +100,6 @@ def _of_audit(project: Project, assessment: Assessment) -> Json:
 def _summary(project: Project, assessment: Assessment) -> str:
     measure = project.settings.measure if project.settings.measure in _BY_CLASS else "f1"
     name, second = assessment.measure_name(measure, assessment.positive), assessment.estimates[measure]
-    labels = counted(assessment.report["audit_size"], "randomly picked label")
+    labels = f"a random sample of {counted(assessment.report['audit_size'], 'label')}"
     rest = f"is {in_words(second)}" if second else "is not known yet"
     return assessment.task.summary(assessment.report["estimates"], labels, f"{name} {rest}")

@@ -1,7 +1,8 @@
-"""Whether labeling can stop: what the last labels changed, the admin's target, and what is still unfound."""
+"""Whether labeling can stop: what the last labels changed, the baseline, the target, and what is still missing."""
 
 from collections.abc import Iterator
 
+from annotate_server.labeling.annotating import overlap
 from annotate_server.labeling.quality import targets
 from annotate_server.labeling.quality.assessments import Assessment, why_no_estimate
 from annotate_server.labeling.services import Services
@@ -9,7 +10,7 @@ from annotate_server.learning.estimates import progress
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.store.sql import version_history
 from annotate_server.store.sql.projects import Project
-from annotate_server.wording import counted, in_words, percent
+from annotate_server.wording import are, counted, in_words, percent
 
 RECENT = 100
 """Recent labels are the last hundred, or the last tenth if that is more."""
@@ -18,10 +19,25 @@ RARE = 0.2
 
 def advise(services: Services, project: Project) -> Json:
     """About the latest model version, whichever is pinned: it is the one that more labels would improve."""
+    with services.database.read() as connection:
+        wanted = overlap.labels_wanted(connection, project)
+    found = _findings(services, project)
+    advice, summary = _advice(project, found) if found else ("unknown", why_no_estimate(project, None))
+    if advice == "stop" and wanted != 0:
+        more = "more labels" if wanted is None else counted(wanted, "more label")
+        advice = "continue"
+        summary = f"Not yet: the overlap wants {more} for items that have one already. Then you can stop."
+    found = found or {
+        **dict.fromkeys(("baseline", "gain", "stability", "unfound")),
+        "target": targets.untested(project),
+        "warnings": [],
+    }
+    return {"advice": advice, "summary": summary, "labels_wanted": wanted, **found}
+
+
+def _findings(services: Services, project: Project) -> Json | None:
     if project.learning.latest_version is None:
-        nothing = dict.fromkeys(("gain", "stability", "unfound"))
-        target, summary = targets.untested(project), why_no_estimate(project, None)
-        return {"advice": "unknown", "summary": summary, "target": target, "warnings": [], **nothing}
+        return None
     with services.database.read() as connection:
         now = Assessment.of(connection, project, project.learning.latest_version)
         used = now.record.labels_used
@@ -31,15 +47,14 @@ def advise(services: Services, project: Project) -> Json:
     earlier = [now.alike(record) for record in records if record]
     stability = _stability(earlier[0], now) if records[0] else None
     gain = _gain(earlier[0], now, stability) if records[0] else None
-    found = {
+    return {
+        "baseline": _baseline(project, now),
         "gain": gain,
         "stability": stability,
         "target": target,
         "unfound": _unfound(now, now.record.item_count - project.counts.withdrawn),
         "warnings": list(_falls(earlier, now))[:1],
     }
-    advice, summary = _advice(project, found)
-    return {"advice": advice, "summary": summary, **found}
 
 
 def _advice(project: Project, found: Json) -> tuple[str, str]:
@@ -49,6 +64,9 @@ def _advice(project: Project, found: Json) -> tuple[str, str]:
         return "stop", "Every item has a label."
     if found["warnings"]:
         return "continue", f"Not yet: look into the labels first. {found['warnings'][0]['message']}"
+    unbeaten = found["baseline"] and not found["baseline"]["beaten"]
+    if unbeaten and target and target["reached"] and target["measure"] == "accuracy":
+        return "continue", f"Not yet, although the target is reached. {found['baseline']['summary']}"
     if target and target["reached"]:
         return "stop", f"You can stop. {target['summary']}"
     if target:
@@ -56,10 +74,33 @@ def _advice(project: Project, found: Json) -> tuple[str, str]:
         return "continue", f"Not yet. {target['summary']}{hint}"
     if stability is None:
         return "unknown", f"It is too early to say. That takes two models that are {RECENT} labels apart."
+    # A model that only ever names one class has no kappa, but has stopped changing all the same.
+    if unbeaten and (settled or stability["agreement"] == 1):
+        return "continue", f"Not yet, although the model has settled. {found['baseline']['summary']}"
     if settled:
         left = f" {found['unfound']['summary']}" if found["unfound"] else ""
         return "stop", f"You can stop if the model is good enough for you. {stability['summary']}{left}"
     return "continue", f"Keep going: the model is still changing. {stability['summary']}"
+
+
+def _baseline(project: Project, now: Assessment) -> Json | None:
+    """A version from an earlier release has none."""
+    if not (found := now.report.get("baseline")):
+        return None
+    classes, beaten = [now.name(index) for index in found["classes"]], found["beaten"]
+    names = " and ".join(f'"{name}"' for name in classes) or "no class"
+    # A threshold that is tuned for another measure gives up accuracy on purpose. A constant answer's AUC is a half.
+    tuned, auc = project.settings.measure not in (None, "accuracy"), now.estimates["auc"]
+    if beaten:
+        verdict = "The model does better."
+    elif beaten := bool(tuned and auc and auc["low"] > 0.5):
+        verdict = "The model, which is not tuned for accuracy, tells the classes apart."
+    elif found["ahead"] or tuned:
+        verdict = "The model is not yet shown to do better. More random labels would tell."
+    else:
+        verdict = "The model does no better so far. Check that the items hold what tells the classes apart."
+    summary = f"Always answering {names} is right on about {in_words(found['accuracy'])} of items. {verdict}"
+    return {"classes": classes, "accuracy": found["accuracy"], "beaten": beaten, "summary": summary}
 
 
 def _stability(before: Assessment, now: Assessment) -> Json | None:
@@ -95,7 +136,7 @@ def _unfound(now: Assessment, items: int) -> Json | None:
     if now.named is None and found["found"] + found["value"] > min(RARE, 0.5 / len(now.names)) * items:
         return None
     spread = "the model's guess alone" if found["low"] is None else f"{found['low']:,} to {found['high']:,}"
-    counts = f"{found['found']:,} are found, and about {found['value']:,} are still unfound ({spread})"
+    counts = f"{are(found['found'])} found, and about {are(found['value'])} still unfound ({spread})"
     return found | {"class_name": now.name(index), "summary": f'Of "{now.name(index)}", {counts}.'}
 
 
@@ -107,9 +148,8 @@ def _falls(earlier: list[Assessment], now: Assessment) -> Iterator[Json]:
         since = f"since model version {before.record.version} ({counted(before.record.labels_used, 'label')})"
         change = progress.Change.between(before.report, now.report)
         if change and change.fell:
-            counts = (
-                f"{change.broken} audit items went from right to wrong, and {change.mended} the other way"
-            )
+            broken = counted(change.broken, "audit item")
+            counts = f"{broken} went from right to wrong, and {change.mended} the other way"
             yield {"cause": "quality_fell", "message": f"Quality has fallen {since}: {counts}. {causes}"}
         for measure, then in before.estimates.items():
             if then and (today := now.estimates[measure]) and today["high"] < then["low"]:

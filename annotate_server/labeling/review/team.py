@@ -1,6 +1,5 @@
 """How well a project's people agree and how each of them does, and setting one person's labels aside."""
 
-from annotate_server.learning.votes import Reliability
 import statistics
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from annotate_server.labeling.annotating.tallying import Rules, Votes
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning import agreement
+from annotate_server.learning.votes import Reliability
 from annotate_server.store.sql import answers, history, projects, teams, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project

@@ -34,7 +34,7 @@ def order(services: Services, project: Project) -> None:
         if (found := len(_checked(connection, project))) < suspects.FEWEST_LABELS:
             raise Conflict(
                 f"Looking for wrong labels takes {suspects.FEWEST_LABELS} labels outside the audit reserve, "
-                f"and there are {found}."
+                f"and the project has {found}."
             )
         projects.set_learning(connection, project, check_ordered_at=project.learning.changes)
     dispatch.wake(services, project.id)
@@ -60,7 +60,13 @@ def check(services: Services, plan: Plan, _part: int) -> None:
     )
     ranked = zip(found.rows.tolist(), found.classes.tolist(), found.confidences.tolist(), strict=True)
     doubted = [
-        Doubt(checked[row].position, "suspect" if place < found.likely else "unlikely", place, task.parse(live[number].name), confidence)
+        Doubt(
+            checked[row].position,
+            "suspect" if place < found.likely else "unlikely",
+            place,
+            task.parse(live[number].name),
+            confidence,
+        )
         for place, (row, number, confidence) in enumerate(ranked)
         if not checked[row].decided
     ][:MOST_SUSPECTS]
@@ -69,7 +75,11 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         projects.get(connection, project.id, lock=True)
         now = answers.at(connection, project.id, [each.position for each in doubted])
         doubts.remove_suspects(connection, project.id)
-        new = [each for each in doubted if (now[each.position].value, now[each.position].decided) == unchanged[each.position]]
+        new = [
+            each
+            for each in doubted
+            if (now[each.position].value, now[each.position].decided) == unchanged[each.position]
+        ]
         doubts.put(connection, project.id, new)
 
 

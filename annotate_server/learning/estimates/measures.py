@@ -42,7 +42,9 @@ def estimate(sample: Sample, known: Mask, inflation: float = 1.0) -> Json:
     }
 
 
-def of_classes(actual: Mask, predicted: Mask, probabilities: Floats, weights: Floats, known: Mask, folds: int = 1) -> Json:
+def of_classes(
+    actual: Mask, predicted: Mask, probabilities: Floats, weights: Floats, known: Mask, folds: int = 1
+) -> Json:
     """The measures of each class, and their macro averages over the `known` classes.
 
     Row i was predicted by the model number i % `folds`. Cost: for each class, two sorts of the audit sample.
@@ -54,7 +56,9 @@ def of_classes(actual: Mask, predicted: Mask, probabilities: Floats, weights: Fl
         "auc": _auc(actual, probabilities, weights, strict, folds),
         "precision": rates(both, predicted, weights, strict),
         "recall": rates(both, actual, weights, strict),
-        "f1": replace(overlap.mapped(lambda share: 2 * share / (1 + share)), shortfall=_f1_shortfall(overlap)),
+        "f1": replace(
+            overlap.mapped(lambda share: 2 * share / (1 + share)), shortfall=_f1_shortfall(overlap)
+        ),
     }
     columns = {name: each.each() for name, each in by_class.items()}
     columns["share"] = rates(actual, every, weights, strict).each()
@@ -117,7 +121,9 @@ def _placements(scores: Floats, inside: Floats, outside: Floats, folds: int) -> 
     beats, moves = _share_below(scores, outside), np.zeros(scores.shape)
     for rows in (slice(start, None, folds) for start in range(min(folds, len(scores)))):
         others = outside[rows].sum(axis=0)
-        beats[rows] = np.where(others > 0, ratio(_share_below(scores[rows], outside[rows]), others), beats[rows])
+        beats[rows] = np.where(
+            others > 0, ratio(_share_below(scores[rows], outside[rows]), others), beats[rows]
+        )
         usual = (inside[rows] * beats[rows]).sum(axis=0)
         moves[rows] = ratio(_share_below(-scores[rows], inside[rows]) - usual, others)
     return beats, moves

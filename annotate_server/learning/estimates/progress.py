@@ -81,7 +81,7 @@ def stability(earlier: Json, later: Json, classes: tuple[Sequence[int], Sequence
 def unfound(report: Json, index: int, items: int) -> Json:
     """About how many items of a class have no label yet, in a pool of this size.
 
-    The value is the sum of the model's probabilities, kept inside the audit sample's 95% interval. It is at
+    The value is what the model expects of the unlabeled items, kept inside the audit sample's 95% interval. It is at
     least what the rest of the reserve should hold, given how many were found outside the reserve.
     """
     found = report["labels"][index]

@@ -8,6 +8,7 @@ from annotate_server.learning.estimates.measures import Sample
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Floats, Integers
 
+_LIKE_THE_REST = 0.99  # the quantile of the unlabeled items' scores up to which an audit item stands for them
 _REMEMBERED = 600  # items whose outcome is kept, so that two versions can be compared item by item
 
 
@@ -35,6 +36,24 @@ def on_pool(data: TrainingSet, digests: Integers, predicted: Integers, probabili
         "unlabeled_shares": expected.round(6).tolist(),
         "predicted": remembered(digests, predicted),
     }
+
+
+def left_by_a_search(data: TrainingSet, digests: Integers, probabilities: Floats, sample: Sample) -> Json:
+    """The shares of `on_pool`, corrected for a strategy that has taken the likeliest items of a class.
+
+    A model that has seen mostly those expects too many among the rest. So its expectation is scaled by the cases
+    found over the cases expected, among the audit items that score like the rest. Both counts get one more case,
+    which leaves the model's figure alone while the audit sample says little.
+    """
+    unlabeled = probabilities[~np.isin(digests, data.features.digests)]
+    if not len(unlabeled):
+        return {}
+    alike = sample.probabilities <= np.quantile(unlabeled, _LIKE_THE_REST, axis=0)
+    weights = alike * sample.weights[:, None] / sample.weights.mean()
+    found = (weights * (sample.y[:, None] == np.arange(data.n_classes))).sum(axis=0)
+    expected = (weights * sample.probabilities).sum(axis=0)
+    shares = unlabeled.mean(axis=0, dtype=float) * (found + 1) / (expected + 1)
+    return {"unlabeled_shares": np.minimum(shares, 1).round(6).tolist()}
 
 
 def positive_class(report: Json, named: int | None) -> int | None:

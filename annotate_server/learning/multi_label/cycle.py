@@ -106,7 +106,9 @@ def _report(setup: Setup, evidence: Evidence, data: TrainingSet, served: MultiLa
     inflation = inflation_of(int(served.seen.sum()), len(y))
     return found | {
         "effective_size": round(float(effective_size(weights)), 1),
-        "estimates": estimate(actual, chosen, probabilities, weights, served.seen, folds=_folds(data, rows), inflation=inflation),
+        "estimates": estimate(
+            actual, chosen, probabilities, weights, served.seen, folds=_folds(data, rows), inflation=inflation
+        ),
         "baseline": baseline.compared(actual, right, weights),
         "cutoffs": cutoffs.steps(whole_sets, confidence(predicted, on_pool)),
         "correct": report.remembered(data.features.digests[rows] + _codes(actual), right),

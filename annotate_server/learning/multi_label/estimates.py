@@ -7,7 +7,16 @@ from annotate_server.learning.estimates.intervals import Json, Rates, ratio
 from annotate_server.predicting.inputs.features import Floats, Mask
 
 
-def estimate(actual: Mask, predicted: Mask, probabilities: Floats, weights: Floats, known: Mask, *, folds: int = 1, inflation: float = 1.0) -> Json:
+def estimate(
+    actual: Mask,
+    predicted: Mask,
+    probabilities: Floats,
+    weights: Floats,
+    known: Mask,
+    *,
+    folds: int = 1,
+    inflation: float = 1.0,
+) -> Json:
     """Accuracy is the share of items whose classes are all right. Macro averages are over the `known` classes.
 
     `folds` is as in `measures.of_classes`, and `inflation` is from `intervals.inflation_of`.

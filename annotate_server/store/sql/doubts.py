@@ -39,7 +39,9 @@ def remove(connection: Connection, project_id: int, positions: Sequence[int], *r
 
 
 def remove_suspects(connection: Connection, project_id: int) -> None:
-    connection.execute(delete(doubts).filter_by(project_id=project_id).where(doubts.c.reason.in_(BY_THE_MODEL)))
+    connection.execute(
+        delete(doubts).filter_by(project_id=project_id).where(doubts.c.reason.in_(BY_THE_MODEL))
+    )
 
 
 def settle(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from annotate_server.store.sql.database import Connection, chunks, upsert
 from annotate_server.store.sql.labels import Vote
@@ -54,6 +54,17 @@ def votes_of(connection: Connection, project_id: int, compared_only: bool) -> di
     for position, user_id, *vote in connection.execute(query.order_by(votes.c.position)):
         found[position][user_id] = Vote(*vote)
     return found
+
+
+def awaiting_opinions(connection: Connection, project_id: int) -> tuple[int, int]:
+    """How many labeled items want another opinion, and how many labels that count they have together."""
+    waiting = select(answers.c.position).filter_by(project_id=project_id, gold=False)
+    waiting = waiting.where(answers.c.turn > 0, spared(answers))
+    aside = select(teammates.c.user_id).filter_by(project_id=project_id, set_aside=True)
+    counted = votes.c.position.in_(waiting), votes.c.value.is_not(None), votes.c.user_id.not_in(aside)
+    query = select(func.count(votes.c.position.distinct()), func.count())
+    items, given = connection.execute(query.where(votes.c.project_id == project_id, *counted)).one()
+    return items, given
 
 
 def latest_seconds(connection: Connection, project_id: int, user_id: int, limit: int) -> Sequence[float]:

@@ -6,8 +6,8 @@ from scipy.special import softmax
 from scipy.stats import binom, binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, roc_auc_score
 
-from annotate_server.learning.estimates import cutoffs, intervals, looks
-from annotate_server.learning.estimates.measures import MEASURES, Sample, estimate, headline
+from annotate_server.learning.estimates import baseline, cutoffs, intervals, looks
+from annotate_server.learning.estimates.measures import MEASURES, Sample, estimate, headline, of_classes
 
 
 def drawn(rng, size, shares, skill=2.0, weights=None):
@@ -32,7 +32,10 @@ def test_values_are_those_of_scikit_learn_with_the_same_weights():
     auc = [roc_auc_score(sample.y == c, sample.probabilities[:, c], sample_weight=weights) for c in range(3)]
     for name, expected in zip(("precision", "recall", "f1", "auc"), [*scores, auc], strict=True):
         assert [each[name]["value"] for each in found["classes"]] == pytest.approx(expected, abs=1e-4)
-        assert found["macro"][name]["value"] == pytest.approx(np.mean(expected), abs=1e-4)
+        # Macro F1 is corrected for its bias, which is slight with so many labels a class.
+        assert found["macro"][name]["value"] == pytest.approx(
+            np.mean(expected), abs=2e-3 if name == "f1" else 1e-4
+        )
     assert [each["share"]["value"] for each in found["classes"]] == pytest.approx(
         support / sum(weights), abs=1e-4
     )
@@ -61,6 +64,39 @@ def test_intervals_hold_the_truth_without_being_vast(shares):
         given = [run[name] for run in runs if run[name]]
         assert np.mean([each["low"] <= truth[name]["value"] <= each["high"] for each in given]) > 0.9
         assert np.mean([each["high"] - each["low"] for each in given]) < (0.2 if name == "accuracy" else 0.6)
+
+
+def test_macro_f1_is_about_right_with_few_labels_a_class_and_zero_for_a_useless_model():
+    rng, shares = np.random.default_rng(0), np.full(60, 1 / 60)
+    truth, *found = (
+        estimate(drawn(rng, size, shares, 2.5), every(60))["macro"]["f1"]["value"]
+        for size in [10_000] + [120] * 40
+    )
+    assert np.mean(found) == pytest.approx(truth, abs=0.03)
+    y = np.arange(60)
+    assert estimate(Sample(y, np.roll(y, 1), np.eye(60), np.ones(60)), every(60))["macro"]["f1"]["value"] == 0
+
+
+def test_the_auc_compares_only_the_scores_of_one_model():
+    """Both models rank perfectly, but the one that went without the class's items scores everything lower."""
+    actual = np.isin(np.arange(40), [0, 2, 4, 6, 8])[:, None]
+    scores = 0.1 * actual + 0.2 * (np.arange(40) % 2)[:, None]
+    found = of_classes(actual, actual, scores, np.ones(40), every(1), folds=2)
+    assert found["classes"][0]["auc"]["value"] == 1
+
+
+@pytest.mark.parametrize(
+    ("shares", "widest"), [([0.76, 0.24], 0.22), ([0.25] * 4, 0.27), ([1 / 77] * 77, 0.15)]
+)
+def test_the_baseline_holds_the_share_of_the_commonest_class_however_many_vie_for_it(shares, widest):
+    rng, held, widths = np.random.default_rng(0), [], []
+    for _ in range(150):
+        actual = np.eye(len(shares), dtype=bool)[rng.choice(len(shares), 60, p=shares)]
+        found = baseline.compared(actual, actual[:, 0], np.ones(60))
+        held.append(found["accuracy"]["low"] <= shares[0] <= found["accuracy"]["high"])
+        widths.append(found["accuracy"]["high"] - found["accuracy"]["low"])
+        assert not found["beaten"]
+    assert np.mean(held) >= 0.93 and np.mean(widths) < widest
 
 
 def test_three_positives_give_no_recall():

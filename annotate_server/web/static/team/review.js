@@ -21,7 +21,7 @@ const REASONS = {
   tie: ["Tie", "Ties"],
   disagreement: ["Disagreement", "Disagreements"],
   suspect: ["May be wrong", "May be wrong"],
-  unlikely: ["Probably right", "Disputed, probably right"],
+  unlikely: ["Probably right", "Probably right"],
   gold: ["Gold", "Gold items"],
 };
 

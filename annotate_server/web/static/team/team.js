@@ -6,7 +6,7 @@ import { inPercent, settingsCard, shareIn } from "../components/settings-card.js
 import { badge, card, facts, pageHead, table } from "../components/surfaces.js";
 import { api, session } from "../core/api.js";
 import { h, live, name, names } from "../core/dom.js";
-import { count, NONE, number, percent, seconds } from "../core/format.js";
+import { count, NONE, number, percent, range, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
 
@@ -16,7 +16,7 @@ const AGREEMENT = [figure("Agree", (row) => percent(row.agreement)), figure("Alp
 const RELIABILITY =
   "Reliability is the estimated share of right labels, from shared items, gold and decisions. " +
   "Where just two people differ, it takes gold or a reviewer's decisions to tell who is right. " +
-  "The range is where it likely lies. A split between people whose ranges overlap is a tie, for a reviewer to decide.";
+  "The range is where it likely lies. Until one person is clearly more reliable, a split between two is a tie.";
 const reliability = ({ reliability: value, reliability_low: low, reliability_high: high }) =>
   value === null ? NONE : [percent(value), " ", h("span.muted", `(${range({ low, high })})`)];
 

@@ -67,6 +67,7 @@ function trend(gain, stability, warnings) {
   return stability?.stable ? ["It has settled"] : ["Still changing"];
 }
 
-function canStop({ advice, summary, unfound }) {
-  return verdict("Can I stop?", ADVICE[advice], sentence(summary), sentence(unlessIn(summary, unfound?.summary)));
+function canStop({ advice, summary, baseline, unfound }) {
+  const findings = [baseline, unfound].map((each) => sentence(unlessIn(summary, each?.summary)));
+  return verdict("Can I stop?", ADVICE[advice], sentence(summary), findings);
 }
