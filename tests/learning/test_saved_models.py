@@ -113,13 +113,9 @@ def test_a_built_in_model_is_arrays_and_json(case):
         assert all(arrays[name].dtype.kind in "biuf" for name in arrays if name != HEADER)
 
 
-@settings(max_examples=25)
-@given(
-    st.sampled_from([*registry.BUILT_IN_MODELS, KernelRidge("rbf")]),
-    st.integers(0, 999),
-    st.integers(2, 5),
-    st.sampled_from([None, "f1"]),
-)
+@pytest.mark.parametrize("model", [*registry.BUILT_IN_MODELS, KernelRidge("rbf")])
+@settings(max_examples=6)
+@given(seed=st.integers(0, 999), classes=st.integers(2, 5), measure=st.sampled_from([None, "f1"]))
 def test_any_model_predicts_the_same_after_reading(model, seed, classes, measure):
     rng = np.random.default_rng(seed)
     y = np.append([0, 1], rng.integers(classes, size=rng.integers(0, 40)))
