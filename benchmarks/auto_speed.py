@@ -11,12 +11,12 @@ import io
 import time
 from pathlib import Path
 
-import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from annotate_server.learning.cycle import Evidence, Setup, learn
 from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from annotate_server.predicting.saved import SavedModel
 from annotate_server.simulation import Dataset
 
 POOL, HEAD = 5_000, 1_000
@@ -35,7 +35,8 @@ def turn(dataset: Dataset, labels: int) -> tuple[float, float, float]:
     trained = time.process_time()
     learned.picker.order(candidates, learned.picker.score(candidates), HEAD)
     ranked, file = time.process_time(), io.BytesIO()
-    joblib.dump(learned, file)
+    assert learned.predictor
+    SavedModel(learned.predictor, [], None, []).write(file)
     return trained - started, ranked - trained, file.tell() / 1e6
 
 

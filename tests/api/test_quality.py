@@ -68,7 +68,12 @@ def test_before_any_model_every_route_says_why(admin):
     stop = admin.ok("GET", f"{project}/decisions/stopping")
     assert (stop["advice"], stop["target"]["reached"]) == ("unknown", False)
     assert admin.ok("GET", f"{project}/decisions/automation")["cutoff"] is None
-    assert admin.ok("GET", f"{project}/models") == {"served": None, "pinned": None, "versions": []}
+    assert admin.ok("GET", f"{project}/models") == {
+        "served": None,
+        "pinned": None,
+        "lost_pin": None,
+        "versions": [],
+    }
 
 
 def test_estimates_hold_the_quality_on_new_items(admin, trained):

@@ -21,6 +21,8 @@ from annotate_server.learning.multi_label.picking import STRATEGIES
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features
 from annotate_server.predicting.tasks.multi_label import MultiLabelPredictor
+from annotate_server.store.sql.classes import Classes
+from annotate_server.tasks.multi_label.task import MultiLabel
 
 X = np.random.default_rng(0).normal(size=(600, 4))
 Y = np.column_stack([X[:, 0] > 0, X[:, 1] > 0.5, X[:, 2] > 1.2, np.zeros(600, bool)])
@@ -137,9 +139,11 @@ def test_a_rare_class_gets_a_low_threshold_and_a_clear_one_does_not():
 def test_stability_is_about_whole_sets_of_the_same_classes():
     before, after = (learn(SETUP, evidence(Y[:size])) for size in (30, 120))
     same = (before.predictor.predict(POOL)[0] == after.predictor.predict(POOL)[0]).all(axis=1).mean()
-    found = progress.stability(before.report, after.report, ([1, 2, 3, 4], [1, 2, 3, 4]))
+    found = MultiLabel(Classes([])).stability(before.report, after.report, ([1, 2, 3, 4], [1, 2, 3, 4]))
     assert found["agreement"] == pytest.approx(same)
-    assert progress.stability(before.report, after.report, ([1, 2, 3, 4], [1, 2, 3, 5])) is None
+    assert (
+        MultiLabel(Classes([])).stability(before.report, after.report, ([1, 2, 3, 4], [1, 2, 3, 5])) is None
+    )
 
 
 def test_drift_is_found_in_one_class_of_many():

@@ -135,7 +135,7 @@ def test_a_backup_replaces_only_a_backup_and_changes_no_data(annotate, contents,
 
 def test_lost_files_are_named_and_the_rest_is_backed_up(annotate, data, tmp_path):
     next(data.glob("projects/*/images/*")).unlink()
-    next(data.glob("projects/*/models/2.bin")).unlink()
+    next(data.glob("projects/*/models/2.*")).unlink()
     assert "from the backup: 2. The first is" in annotate("backup", tmp_path / "b.zip", data_dir=data)
     assert "Files: 6." in annotate("restore", tmp_path / "b.zip", data_dir=tmp_path / "new")
 
