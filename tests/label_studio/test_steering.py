@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotate_server.label_studio import picks, sending, steering
-from annotate_server.labeling.training import evidence, scoring
+from annotate_server.labeling.projects import draw
+from annotate_server.labeling.training import scoring
 from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql import answers, items, projects
 from tests.running import texts
@@ -31,8 +32,8 @@ def steered(stand_in, connect):
 
 def audit_size(link):
     given, project = link.read(answers.every), link.read(projects.get)
-    draw = link.read(lambda connection, _: evidence.draw_of(connection, project, given))
-    return sum(each.draw_order <= draw.orders.max(initial=0) for each in given)
+    drawn = link.read(lambda connection, _: draw.of(connection, project))
+    return sum(each.draw_order <= drawn.orders.max(initial=0) for each in given)
 
 
 @given(st.integers(0, 40), st.integers(0, 40), st.floats(0, 1), st.floats(0, 1, exclude_max=True))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from itertools import count
 
+from annotate_server.labeling.projects import draw
 from annotate_server.learning.votes import Reliability, Scale
 from annotate_server.store.sql import answers, doubts, items, projects, teams, withdrawals
 from annotate_server.store.sql.answers import Answer
@@ -88,6 +89,10 @@ def _turn(before: Answer, wanted: bool) -> int | None:
     return before.turn or _NEW_TURN if wanted else None
 
 
+def _is_dealt_with(answer: Answer | None) -> bool:
+    return answer is not None and (answer.value is not None or answer.skipped)
+
+
 def store(
     connection: Connection,
     locked: Project,
@@ -107,6 +112,8 @@ def store(
     numbered = [
         each._replace(turn=next(turns)) if each.turn == _NEW_TURN else each for each in after.values()
     ]
+    if any(_is_dealt_with(before.get(at)) > _is_dealt_with(each) for at, each in after.items()):
+        draw.keep(connection, locked)
     answers.put(connection, locked.id, numbered)
     note_doubts(connection, locked, before, after)
     had = {at for at in after if at in before and before[at].value is not None}

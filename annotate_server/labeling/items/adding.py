@@ -11,7 +11,7 @@ from annotate_server.files.table.comparing import comparable
 from annotate_server.labeling.accounts import people
 from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.items.attachments import Attachments, with_new
-from annotate_server.labeling.projects import encoders
+from annotate_server.labeling.projects import draw, encoders
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning import audit, registry
@@ -136,6 +136,7 @@ def _insert(connection: Connection, project: Project, drafts: Sequence[Item]) ->
             raise Conflict(f'The id "{draft.id}" is already in the project, with different data.')
     new = [draft for draft in drafts if draft.id not in known]
     if new:
+        draw.keep(connection, project)
         items.add(
             connection,
             project.id,

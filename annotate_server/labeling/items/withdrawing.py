@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from annotate_server.errors import InvalidInput
 from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.projects import draw
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql import answers, items, projects, withdrawals
@@ -34,6 +35,7 @@ def record(connection: Connection, project: Project, positions: Sequence[int], w
     labeled = {
         at for at, answer in answers.at(connection, project.id, changed).items() if answer.value is not None
     }
+    draw.keep(connection, project)
     if withdrawn:
         items.set_open(connection, project.id, changed, False)
         withdrawals.add(connection, project.id, changed)

@@ -8,7 +8,7 @@ from typing import Any
 
 from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput, NotFound
-from annotate_server.labeling.projects import encoders
+from annotate_server.labeling.projects import draw, encoders
 from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
@@ -47,6 +47,7 @@ def change(services: Services, project: Project, **options: Any) -> Project:
     """Change settings. `positive_class` and `members` are given by name."""
     with services.database.write() as connection:
         before = projects.get(connection, project.id, lock=True)
+        draw.keep(connection, before)
         after = _configure(services, connection, before, options)
         projects.add_to_counts(connection, after, Counts(pool_version=1))
         if _overlap(after.settings) != _overlap(before.settings):

@@ -36,6 +36,11 @@ def not_covered(project: Project, assessment: Assessment) -> Iterator[Json]:
             skipped,
             f"Annotators skipped {counted(skipped, 'random pick')}. The model may do worse on such items.",
         ),
+        "unlabeled": (
+            unlabeled := report.get("unlabeled", 0),
+            f"The estimates leave out {counted(unlabeled, 'audit item')} whose label was undone, or that came back "
+            "without one. The next random picks fill that gap.",
+        ),
         "retired_classes": (
             retired,
             f"The estimates leave out {counted(retired, 'random pick')} of retired classes or of several.",

@@ -9,6 +9,7 @@ from annotate_server import tasks
 from annotate_server.errors import Conflict
 from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.annotating.tallying import Rules, Votes
+from annotate_server.labeling.projects import draw
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import evidence
 from annotate_server.labeling.training.pool import Pool
@@ -83,7 +84,7 @@ def _checked(connection: Connection, project: Project) -> list[Answer]:
         np.array([each.draw_order for each in usable]),
         np.array([each.position for each in usable], int),
     )
-    reached = evidence.draw_of(connection, project, given).reach(positions)
+    reached = draw.of(connection, project).reach(positions)
     hidden = (orders <= reached) | (orders < audit.reserve_share(project.settings.random_share))
     return [each for each, is_hidden in zip(usable, hidden, strict=True) if not is_hidden]
 

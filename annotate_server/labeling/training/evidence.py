@@ -7,9 +7,7 @@ import numpy as np
 from annotate_server.learning.audit import Draw
 from annotate_server.learning.cycle import Evidence
 from annotate_server.predicting.inputs.features import Features, Floats
-from annotate_server.store.sql import answers
 from annotate_server.store.sql.answers import Answer
-from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 from annotate_server.tasks.task import Task
 
@@ -18,17 +16,6 @@ _SEEN_BY_THE_STRATEGY = ("active", "unranked", "search")
 
 def usable(given: Sequence[Answer], task: Task) -> list[Answer]:
     return [each for each in given if each.value is not None and task.can_learn_from(each.value)]
-
-
-def draw_of(connection: Connection, project: Project, given: Sequence[Answer]) -> Draw:
-    """How far the random picks have come. With a random share of 0 there is no audit sample."""
-    picks = [(each.draw_order, each.drawn_from) for each in given if each.pick == "random"]
-    # With nothing left to draw, as after the import of a labeled file, no pick will ever show the way.
-    end = project.settings.reserve or 1.0
-    if not answers.lacks_any(connection, project.id, end):
-        picks.append((end, project.counts.items))
-    picks = picks if project.settings.random_share else []
-    return Draw(np.array([order for order, _ in picks]), np.array([size for _, size in picks], int))
 
 
 def evidence_of(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate_server import tasks
+from annotate_server.labeling.projects import draw
 from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import evidence, model_files, pickers
@@ -76,11 +77,12 @@ def _learn(services: Services, plan: Plan, pool: Pool) -> _Round:
     with services.database.read() as connection:
         project = projects.get(connection, plan.project.id)
         task, given = tasks.of(connection, project), answers.every(connection, project.id)
-        draw = evidence.draw_of(connection, project, given)
+        drawn, reopened = draw.of(connection, project), draw.reopened(connection, project)
     encoder = project.learning.learned_encoder
     labeled = np.array([answer.position for answer in evidence.usable(given, task)], int)
     sample = pool.take(pool.sample(POOL_SAMPLE, project.settings.seed), encoder)
-    found = evidence.evidence_of(project, task, given, draw, pool.take(labeled, encoder), sample)
+    found = evidence.evidence_of(project, task, given, drawn, pool.take(labeled, encoder), sample)
+    found.notes["unlabeled"] = reopened
     learned = task.learn(setup_of(project, task.classes), found)
     class_ids = [each.id for each in task.classes.live]
     model = SavedModel(learned.predictor, pool.columns, encoder, class_ids) if learned.predictor else None

@@ -66,15 +66,25 @@ def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dic
     return {row.position: Answer(*row) for values in parts for row in connection.execute(_AT, values)}
 
 
-def lacks_any(connection: Connection, project_id: int, under: float) -> bool:
-    """Whether an item with a lower draw order is neither labeled nor skipped. An index finds the first such."""
+def random_picks(connection: Connection, project_id: int) -> list[list[float]]:
+    """The draw order and the pool size of each, also if its item has been withdrawn since."""
+    query = select(answers.c.draw_order, answers.c.drawn_from).filter_by(project_id=project_id, pick="random")
+    return list(map(list, connection.execute(query)))
+
+
+def lacking(
+    connection: Connection, project_id: int, under: float, size: int, limit: int | None = None
+) -> list[int]:
+    """Of the first `size` items, those with a lower draw order that are neither labeled nor skipped."""
     answered = exists().where(
         answers.c.project_id == items.c.project_id,
         answers.c.position == items.c.position,
         or_(answers.c.value.is_not(None), answers.c.skipped),
     )
     query = select(items.c.position).filter_by(project_id=project_id, is_open=True)
-    return connection.execute(query.where(items.c.draw_order < under, ~answered).limit(1)).first() is not None
+    # As a difference, the size can't tempt the planner away from the index of open items.
+    query = query.where(items.c.draw_order < under, items.c.position - size < 0, ~answered)
+    return list(connection.scalars(query.limit(limit)))
 
 
 def in_turn(

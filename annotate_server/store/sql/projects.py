@@ -67,6 +67,8 @@ class LearningState(NamedTuple):
     pinned_version: int | None
     lost_pin: int | None
     """A version that was pinned until its file could not be read. It is pinned again once it can."""
+    completed_draws: list[list[float]] | None
+    """See `labeling.projects.draw`."""
     team_version: int
     """0 until there are votes to weigh. Rises with each change of the rules that turn votes into answers."""
     scale: dict[str, Any] | None

@@ -117,6 +117,7 @@ projects = Table(
     Column("ranked_version", Integer),
     Column("pinned_version", Integer),
     Column("lost_pin", Integer),
+    Column("completed_draws", Json),
     sqlite_autoincrement=True,  # a job for a deleted project must not find a new one
 )
 

@@ -27,6 +27,7 @@ def upgrade() -> None:
     op.execute("UPDATE projects SET task = 'multi_label' WHERE multi_label")
     op.drop_column("projects", "multi_label")
     op.add_column("projects", sa.Column("lost_pin", sa.Integer()))
+    op.add_column("projects", sa.Column("completed_draws", _JSON))
     op.add_column("model_versions", sa.Column("error", sa.Text()))
     _to_json("doubts", "class_id", "value", ("position", "reason"), lambda class_id: [class_id])
     for name in ("done", "attempted"):
