@@ -34,13 +34,14 @@ from annotate_server.predicting.inputs.featurizing import featurize, texts
 
 ROWS, POOL_SAMPLE = 6_000, 1_000
 ROUNDS, MARKS = (40, 100, 200, 350, 500), (100, 200, 350, 500)
+LONG_ROWS, LONG_ROUNDS, LONG_MARKS = 12_000, (100, 400, 1_000, 2_000), (1_000, 2_000)
 SHIFT_AFTER = 200
 Json = dict[str, Any]
 
 
-def load(path: Path, model: str) -> tuple[Features, Integers]:
+def load(path: Path, model: str, most: int) -> tuple[Features, Integers]:
     with open_table(path, ReadOptions(label_column="label")) as table:
-        records = list(islice(table.records(), ROWS))
+        records = list(islice(table.records(), most))
     rows = [record.data for record in records]
     columns = infer_columns(rows)
     features = featurize(rows, columns)
@@ -49,9 +50,10 @@ def load(path: Path, model: str) -> tuple[Features, Integers]:
     return features, np.unique([record.label for record in records], return_inverse=True)[1]
 
 
-def run(features: Features, labels: Integers, setup: cycle.Setup, shift: bool) -> Iterator[Json]:
+def run(features: Features, labels: Integers, setup: cycle.Setup, shift: bool, long: bool) -> Iterator[Json]:
     """With `shift`, part of the pool arrives late and has other class shares."""
     rng = np.random.default_rng(setup.seed)
+    rounds, marks = (LONG_ROUNDS, LONG_MARKS) if long else (ROUNDS, MARKS)
     inside, outside = np.array_split(rng.permutation(len(labels)), 2)
     late = shift & (rng.random(len(inside)) < np.where(labels[inside] < setup.n_classes // 2, 0.8, 0.2))
     inside = inside[np.argsort(late, kind="stable")]
@@ -59,8 +61,8 @@ def run(features: Features, labels: Integers, setup: cycle.Setup, shift: bool) -
     keys = audit.draw_orders(map(str, inside), setup.seed)
     drawn_from, done = np.zeros(len(y), int), np.zeros(len(y), bool)
     samples = {size: pool.take(np.sort(rng.permutation(size)[:POOL_SAMPLE])) for size in {sum(~late), len(y)}}
-    learned = cycle.learn(setup, _evidence(setup, pool, y, keys, drawn_from, done, samples[sum(~late)]))
-    for labeled in ROUNDS:
+    learned = cycle.learn(setup, evidence_of(setup, pool, y, keys, drawn_from, done, samples[sum(~late)]))
+    for labeled in rounds:
         size = len(y) if labeled > SHIFT_AFTER else sum(~late)
         free = ~done & (np.arange(len(y)) < size)
         wanted = round(labeled * setup.random_share) - np.count_nonzero(drawn_from)
@@ -70,8 +72,8 @@ def run(features: Features, labels: Integers, setup: cycle.Setup, shift: bool) -
         best = np.argsort(-scores)[: 5 * (labeled - done.sum())]
         best = best[scores[best] > -np.inf]
         done[best[learned.picker.order(pool.take(best), scores[best], labeled - done.sum())]] = True
-        evidence = _evidence(setup, pool, y, keys, drawn_from, done, samples[size])
-        learned = cycle.learn(setup, evidence, assess=labeled in MARKS)
+        evidence = evidence_of(setup, pool, y, keys, drawn_from, done, samples[size])
+        learned = cycle.learn(setup, evidence, assess=labeled in marks)
         if learned.predictor and learned.report.get("estimates"):
             # The estimate claims to be about the covered items, so the test part gets their class shares.
             covered = audit.Draw(keys[drawn_from > 0], drawn_from[drawn_from > 0]).covered
@@ -89,7 +91,7 @@ def run(features: Features, labels: Integers, setup: cycle.Setup, shift: bool) -
             yield {"labels": labeled, **row}
 
 
-def _evidence(
+def evidence_of(
     setup: cycle.Setup,
     pool: Features,
     y: Integers,
@@ -116,6 +118,8 @@ def _scored(predictor: cycle.Predictor, report: Json, test: Features, y: Integer
     row: Json = {
         name: (estimates[name] or {}) | {"true": true} for name, true in zip(MEASURES, truths, strict=True)
     }
+    commonest = np.bincount(y, weights).max() / weights.sum()
+    row["baseline"] = report["baseline"]["accuracy"] | {"true": commonest}
     confidence = probabilities[np.arange(len(y)), predicted]
     above = [(step, confidence >= step["cutoff"]) for step in report["cutoffs"]]
     row["cutoffs_hold"] = all(
@@ -136,7 +140,7 @@ def _cross_validated(setup: cycle.Setup, evidence: cycle.Evidence, predictor: cy
 
 def summary(rows: list[Json]) -> Iterator[str]:
     yield f"{len({(row['set'], row['seed']) for row in rows})} runs, {len(rows)} model versions"
-    for name in MEASURES:
+    for name in (*MEASURES, "baseline"):
         given = [row[name] for row in rows if "value" in row[name]]
         line = f"  {name:10} null {1 - len(given) / len(rows):6.1%}"
         if given:
@@ -170,18 +174,26 @@ def main() -> None:
 @click.option("--strategy", default="auto")
 @click.option("--measure", help="Tune the threshold for this measure.")
 @click.option("--shift", is_flag=True, help="Let class shares shift after 200 labels.")
+@click.option("--long", is_flag=True, help="Measure at 1,000 and 2,000 labels, on 12,000 rows.")
 @click.option("--runs", default=10, help="For each set.")
 @click.option("--start", default=0, help="The number of the first run, to add to earlier ones.")
 @click.option("--out", type=click.File("a"), required=True)
 def run_all(
-    folder: Path, sets: list[str], shift: bool, runs: int, start: int, out: IO[str], **choices: Any
+    folder: Path,
+    sets: list[str],
+    shift: bool,
+    long: bool,
+    runs: int,
+    start: int,
+    out: IO[str],
+    **choices: Any,
 ) -> None:
     for name in sets:
-        features, y = load(folder / f"{name}.csv.gz", choices["model"])
+        features, y = load(folder / f"{name}.csv.gz", choices["model"], LONG_ROWS if long else ROWS)
         setup = cycle.Setup(int(y.max()) + 1, batch_size=100, **choices)
         for number in range(start, start + runs):
             seed = zlib.crc32(repr((name, sorted(choices.items()), shift, number)).encode())
-            for row in run(features, y, replace(setup, seed=seed), shift):
+            for row in run(features, y, replace(setup, seed=seed), shift, long):
                 print(
                     json.dumps({"set": name, "seed": seed, "shift": shift, **choices, **row}),
                     file=out,

@@ -1,9 +1,8 @@
 """How often a multi-label project's 95% intervals hold the truth, on generated tables.
 
-Run from the checkout: python -m benchmarks.multi_label_intervals [TRIALS]
+Run from the checkout: python -m benchmarks.multi_label_intervals
 """
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -15,14 +14,15 @@ from annotate_server.learning.estimates.intervals import Json
 from annotate_server.learning.multi_label.cycle import learn
 from annotate_server.predicting.inputs.features import Features, Floats, Mask
 
-POOL, UNSEEN, COLUMNS, TRAITS = 1_000, 5_000, 20, 6
-CASES = [(5, 0.1, 150), (20, 0.01, 400)]  # classes, the share of the rarest, labels
+SMALLEST_POOL, UNSEEN, COLUMNS, TRAITS = 1_000, 5_000, 20, 6
+CASES = [(5, 0.1, 150, 200), (20, 0.01, 400, 400), (20, 0.01, 1_500, 40)]
+"""Classes, the share of the rarest, labels, trials."""
 RATES = ("precision", "recall", "f1")
 
 
-def generated(rng: np.random.Generator, classes: int, rarest: float) -> tuple[Features, Mask]:
+def generated(rng: np.random.Generator, classes: int, rarest: float, pool: int) -> tuple[Features, Mask]:
     """Classes follow a few traits that the columns show in part, so they occur and go wrong together."""
-    x = rng.normal(size=(POOL + UNSEEN, COLUMNS))
+    x = rng.normal(size=(pool + UNSEEN, COLUMNS))
     traits = x @ rng.normal(size=(COLUMNS, TRAITS)) / np.sqrt(COLUMNS) + 0.3 * rng.normal(
         size=(len(x), TRAITS)
     )
@@ -62,16 +62,16 @@ def compared(
         )
 
 
-def main(trials: int) -> None:
-    for classes, rarest, labels in CASES:
-        results = defaultdict(list)
+def main() -> None:
+    for classes, rarest, labels, trials in CASES:
+        results, pool = defaultdict(list), max(SMALLEST_POOL, 2 * labels)
         for seed in range(trials):
-            features, y = generated(np.random.default_rng([classes, seed]), classes, rarest)
-            learned = labeled(features.take(slice(POOL)), y[:POOL], labels, seed)
+            features, y = generated(np.random.default_rng([classes, seed]), classes, rarest, pool)
+            learned = labeled(features.take(slice(pool)), y[:pool], labels, seed)
             assert learned.predictor
-            chosen, chances = learned.predictor.predict(features.take(slice(POOL, None)))
+            chosen, chances = learned.predictor.predict(features.take(slice(pool, None)))
             known = np.array(learned.report["labels"]) > 0
-            for name, given, true in compared(learned.report["estimates"], y[POOL:], chosen, chances, known):
+            for name, given, true in compared(learned.report["estimates"], y[pool:], chosen, chances, known):
                 low, value, high = (given[end] if given else np.nan for end in ("low", "value", "high"))
                 results[name].append((low - 1e-4 <= true <= high + 1e-4, high - low, value - true))
         print(
@@ -88,4 +88,4 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    main()

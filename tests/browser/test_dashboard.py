@@ -23,6 +23,7 @@ def test_the_answers_curves_and_tables(admin, trained, browse):
     expect(card(page, "How good is the model?")).to_contain_text(metrics["summary"])
     expect(card(page, "Is it still improving?")).to_contain_text(stopping["gain"]["summary"])
     expect(card(page, "Can I stop?")).to_contain_text(stopping["summary"])
+    expect(card(page, "Can I stop?")).to_contain_text(stopping["baseline"]["summary"])
     expect(card(page, "Which models carry the weight")).to_contain_text(
         metrics["model"]["members"][0]["name"]
     )

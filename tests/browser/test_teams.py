@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.pages import Desk, actions, card, confirm, labels, press, saving, visit
 from tests.running import Client, texts, wait_for
-from tests.teams.crowds import decide, figures, queue, send
+from tests.teams.crowds import checked_for_slips, decide, figures, queue, send
 
 pytestmark = [pytest.mark.browser, pytest.mark.teams]
 
@@ -132,3 +132,13 @@ def test_a_correction_can_still_turn_a_label_into_a_skip(quiet, browse):
     page.locator(".recent button").click()
     assert Desk(page).press("ArrowRight") == item
     wait_for(lambda: actions(quiet, project, item) == ["sport", "undo", "skip"])
+
+
+def test_labels_that_are_probably_right_come_only_on_request(idle_server, quiet, browse):
+    project, _ = checked_for_slips(idle_server)
+    rest = queue(quiet, project, "unlikely")
+    page = browse(quiet, f"{project}/review")
+    expect(page.locator(".tally")).to_have_text(f"May be wrong: {len(queue(quiet, project))}")
+    page.get_by_role("link", name=f"{len(rest)} other labels").click()
+    Desk(page).shows("Probably right")
+    assert Desk(page).item == next(iter(rest))

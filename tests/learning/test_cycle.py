@@ -126,6 +126,7 @@ def test_intervals_allow_for_audit_labels_that_teach_each_other():
         found = learned.report["estimates"]["accuracy"]
         true = np.mean(learned.predictor.predict(features.take(slice(60, None)))[0] == y[60:])
         held.append(found["low"] <= true <= found["high"])
+
     assert np.mean(held) >= 0.93
 
 

@@ -6,7 +6,9 @@ from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.review import weighing, wrong_labels
 from annotate_server.labeling.training import fitting, shards
 from annotate_server.labeling.work import dispatch
+from annotate_server.learning import audit
 
+CLASSES = ("a", "b", "c", "d")
 _ACTIONS = {
     "featurize": shards.featurize,
     "weigh": weighing.weigh,
@@ -52,3 +54,22 @@ def queue(client, project, reason=None):
 
 def figures(client, project):
     return {each["name"]: each for each in client.ok("GET", f"{project}/agreement")["annotators"]}
+
+
+def checked_for_slips(server):
+    """A project that was checked for wrong labels, and its wrong ones outside the audit reserve.
+
+    The classes overlap, so the model disputes about as many right labels as wrong ones.
+    """
+    random = np.random.default_rng(0)
+    truth = random.integers(4, size=600)
+    points, given = random.normal(size=(600, 4)) + 2.6 * np.eye(4)[truth], voted(truth, 0.9, 4, random)
+    items = [
+        {"id": f"r{n}", "data": dict(zip("wxyz", point, strict=True)), "label": CLASSES[label]}
+        for n, (point, label) in enumerate(zip(points.tolist(), given, strict=True))
+    ]
+    project = server.admin.project(items, CLASSES)
+    server.admin.ok("POST", f"{project}/reviews/checks")
+    run(server, project, "featurize", "check")
+    checked = audit.draw_orders((item["id"] for item in items), 0) >= 0.2
+    return project, {f"r{n}" for n in np.flatnonzero((given != truth) & checked)}

@@ -7,13 +7,12 @@ import pytest
 from sklearn import datasets
 
 from annotate_server.labeling.annotating.tallying import TIE
-from annotate_server.learning import audit, registry, suspects, votes
+from annotate_server.learning import registry, suspects, votes
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features
-from tests.teams.crowds import decide, figures, queue, run, send, voted
+from tests.teams.crowds import CLASSES, checked_for_slips, decide, figures, queue, run, send, voted
 
 pytestmark = pytest.mark.teams
-CLASSES = ("a", "b", "c", "d")
 
 
 def team(seed, skills, items, n_classes=4):
@@ -24,19 +23,7 @@ def team(seed, skills, items, n_classes=4):
 
 
 def test_the_list_ends_at_the_estimated_errors_and_the_rest_comes_on_request(idle_server, admin):
-    """The classes overlap, so the model disputes about as many right labels as wrong ones."""
-    random = np.random.default_rng(0)
-    truth = random.integers(4, size=600)
-    points, given = random.normal(size=(600, 4)) + 2.6 * np.eye(4)[truth], voted(truth, 0.9, 4, random)
-    items = [
-        {"id": f"r{n}", "data": dict(zip("wxyz", point, strict=True)), "label": CLASSES[label]}
-        for n, (point, label) in enumerate(zip(points.tolist(), given, strict=True))
-    ]
-    checked = audit.draw_orders((item["id"] for item in items), 0) >= 0.2
-    flipped = {f"r{n}" for n in np.flatnonzero((given != truth) & checked)}
-    project = admin.project(items, CLASSES)
-    admin.ok("POST", f"{project}/reviews/checks")
-    run(idle_server, project, "featurize", "check")
+    project, flipped = checked_for_slips(idle_server)
     listed = queue(admin, project)
     assert len(flipped & listed.keys()) >= max(0.7 * len(listed), 0.6 * len(flipped))
 

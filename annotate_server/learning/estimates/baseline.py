@@ -11,9 +11,9 @@ def compared(actual: Mask, right: Mask, weights: Floats) -> Json:
     _, first, label = np.unique(np.packbits(actual, axis=1), axis=0, return_index=True, return_inverse=True)
     shares, size = np.bincount(label.ravel(), weights) / weights.sum(), effective_size(weights)
     commonest = int(shares.argmax())
-    _, highs = mid_p(shares, size)
+    lows, highs = mid_p(shares, size)
     # Of many labels that are about as common, one comes out on top by luck. They share the risk (Bonferroni).
-    low, _ = mid_p(shares[commonest], size, TAIL / np.sum(highs >= shares[commonest]))
+    low, _ = mid_p(shares[commonest], size, TAIL / np.sum(highs >= lows[commonest]))
     # A sign test on the items that just one of the two gets right, which is McNemar's (1947).
     wins = rates(right[:, None], (right != (label.ravel() == commonest))[:, None], weights, TAIL)
     ends = {"value": shares[commonest], "low": low, "high": highs[commonest]}

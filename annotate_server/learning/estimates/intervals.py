@@ -94,10 +94,11 @@ def inflation_of(classes: int, labels: int) -> float:
     """By what factor held-out predictions vary more than independent trials would.
 
     Each audit label is both a test and a teacher of the others of its class, so two of them can make each other
-    right, and errors are correlated . The allowance for that is the one for
-    predicting from a fitted mean, 1 + h. The leverage h is one over a class's labels, so classes / labels on average.
+    right. A label's leverage h on its class is one over the labels there, so classes / labels on average, and
+    counting each label 1 + h times gives a variance of about 1 + 2h. This is an allowance, not an exact law. It
+    stops growing at four labels a class, below which more and more of them have nobody to teach.
     """
-    return 1 + min(1.0, classes / labels)
+    return 1 + 2 * min(1 / 4, classes / labels)
 
 
 def effective_size(weights: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import betainc, betaincinv, ndtri
 from scipy.stats import binom
 
 from annotate_server.learning.estimates.intervals import TAIL, Json, mid_p
@@ -96,9 +96,21 @@ def unfound(report: Json, index: int, items: int) -> Json:
         return {"found": found, "value": round(value), "low": None, "high": None}
     share = report["estimates"]["classes"][index]["share"]
     outside, found_outside = items - report["audit_size"], found - report["audit_labels"][index]
-    low, high = np.clip(np.array([share["low"], share["high"]]) * outside - found_outside, 0, unlabeled)
+    most = _share_at_most(share, report["effective_size"], found_outside / max(1, outside))
+    low, high = np.clip(np.array([share["low"], most]) * outside - found_outside, 0, unlabeled)
     ends = {"low": math.floor(low), "high": math.ceil(high)}
     return {"found": found, "value": round(float(np.clip(value, low, high))), **ends}
+
+
+def _share_at_most(share: Json, size: float, found: float) -> float:
+    """The upper end of a class's share, given that it is at least the share already `found`.
+
+    A search can find more than an unlucky audit sample allows for, which must not read as "none are left". So the
+    risk is taken of those shares only that are still possible, by Jeffreys' beta distribution.
+    """
+    misses, hits = (1 - share["value"]) * size + 0.5, share["value"] * size + 0.5
+    possible = betainc(misses, hits, 1 - min(1.0, found))
+    return max(share["high"], 1 - float(betaincinv(misses, hits, TAIL * possible)))
 
 
 def labels_for_width(interval: Json | None, audit_size: int, width: float, case_share: float = 1.0) -> int:

@@ -66,5 +66,6 @@ def positive_class(report: Json, named: int | None) -> int | None:
 def remembered(digests: Integers, outcomes: np.ndarray) -> Json:
     """The outcomes with the lowest digests, which stay much the same from one version to the next."""
     names = (digests % np.uint64(2**32)).astype(np.int64)
-    rows = np.argsort(names, kind="stable")[:_REMEMBERED]
+    # Equal items count once, or the copies of one could take all of the places.
+    rows = np.unique(names, return_index=True)[1][:_REMEMBERED]
     return {"items": names[rows].tolist(), "values": outcomes[rows].astype(int).tolist()}

@@ -59,3 +59,11 @@ def test_the_reserve_still_holds_some_when_the_model_sees_none():
     assert progress.unfound(known | {"reserve": 0.2}, 1, 5000)["value"] == 20
     assert progress.unfound(known | {"reserve": 0.0}, 1, 5000)["value"] == 0
     assert progress.unfound(known | {"reserve": 0.2}, 1, 400)["value"] == 0
+
+
+def test_finding_more_than_the_audit_sample_allows_for_does_not_mean_that_none_are_left():
+    none_of_60 = {"classes": [{"share": {"value": 0, "low": 0, "high": 0.049}}]}
+    known = {"labels": [100], "labeled_items": 300, "unlabeled_shares": [0.01], "reserve": 0}
+    audit = {"estimates": none_of_60, "audit_size": 60, "effective_size": 60, "audit_labels": [0]}
+    found = progress.unfound(known | audit, 0, 2000)
+    assert found["low"] == 0 < found["value"] == 17 < found["high"] < 150

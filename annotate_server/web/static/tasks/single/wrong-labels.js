@@ -15,12 +15,19 @@ export function wrongLabelSearch({ project, path, refresh }) {
     return [
       state === "failed" ? notice(error, "bad") : h("p.muted", { role: "status" }, said[state]),
       unlikely > 0 &&
-        h("p", "“May be wrong” ends at the estimated number of wrong labels. The model also disputes ",
+        h(
+          "p",
+          "“May be wrong” ends at the estimated number of wrong labels. The model also disputes ",
           h("a", { href: projectLink(project.name, "review", { reason: "unlikely" }) }, count(unlikely, "other label")),
-          ", where it is more likely to be wrong itself."),
+          ", where it is more likely to be wrong itself.",
+        ),
       button("Look for wrong labels", start, "small", { disabled: state === "running" || project.archived }),
       h("p.hint", "The model checks labels that it has not seen. It leaves the audit sample alone, to stay honest."),
     ];
   }
-  return panel("div.stack", ({ check, counts }) => [check, check.ended_at && ago(check.ended_at), counts.unlikely], draw);
+  return panel(
+    "div.stack",
+    ({ check, counts }) => [check, check.ended_at && ago(check.ended_at), counts.unlikely],
+    draw,
+  );
 }
