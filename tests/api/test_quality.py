@@ -337,8 +337,8 @@ def test_no_answer_reads_the_items_or_the_labels(server, trained):
 def test_a_model_no_better_than_the_commonest_class_is_no_reason_to_stop(admin, target):
     """As with marital status and income: the one column tells something, but at best makes it a toss-up."""
     rng = np.random.default_rng(1)
-    married = rng.random(1500) < 0.45
-    rare = rng.random(1500) < np.where(married, 0.52, 0.02)
+    married = rng.random(600) < 0.45
+    rare = rng.random(600) < np.where(married, 0.52, 0.02)
     items = [{"id": f"r{n}", "data": {"status": "wed" if wed else "single"}} for n, wed in enumerate(married)]
     project = admin.project(items, CLASSES, random_share=0.5, target=target)
     work(admin, project, {f"r{n}": CLASSES[int(each)] for n, each in enumerate(rare)}, 300, 100)

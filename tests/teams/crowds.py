@@ -59,7 +59,7 @@ def figures(client, project):
 def checked_for_slips(server):
     """A project that was checked for wrong labels, and its wrong ones outside the audit reserve.
 
-    The classes overlap, so the model disputes about as many right labels as wrong ones.
+    The classes overlap, so the model also disputes many right labels.
     """
     random = np.random.default_rng(0)
     truth = random.integers(4, size=600)

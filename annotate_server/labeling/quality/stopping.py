@@ -95,7 +95,7 @@ def _baseline(project: Project, now: Assessment) -> Json | None:
         verdict = "The model does better."
     elif beaten := bool(tuned and auc and auc["low"] > 0.5):
         verdict = "The model, which is not tuned for accuracy, tells the classes apart."
-    elif found["ahead"] or tuned:
+    elif found["undecided"] or tuned:
         verdict = "The model is not yet shown to do better. More random labels would tell."
     else:
         verdict = "The model does no better so far. Check that the items hold what tells the classes apart."

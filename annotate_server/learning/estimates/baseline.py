@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from annotate_server.learning.estimates.intervals import TAIL, Json, effective_size, mid_p, rates
+from annotate_server.learning.estimates.intervals import (
+    FEWEST_CASES,
+    TAIL,
+    Json,
+    effective_size,
+    mid_p,
+    rates,
+)
 from annotate_server.predicting.inputs.features import Floats, Mask
 
 
@@ -20,6 +27,7 @@ def compared(actual: Mask, right: Mask, weights: Floats) -> Json:
     return {
         "classes": np.flatnonzero(actual[first[commonest]]).tolist(),
         "accuracy": {name: round(float(end), 4) for name, end in ends.items()},
-        "ahead": bool(wins.value[0] > 0.5),
+        # With hardly another label in the sample, the model has had no chance to do better.
+        "undecided": bool(wins.value[0] > 0.5 or np.sum(label != commonest) < FEWEST_CASES),
         "beaten": bool(wins.low[0] > 0.5),
     }

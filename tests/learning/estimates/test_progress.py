@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from annotate_server.learning.estimates import progress
+from annotate_server.learning.estimates.report import remembered
 
 
 def report(part, values, first=0):
@@ -67,3 +69,8 @@ def test_finding_more_than_the_audit_sample_allows_for_does_not_mean_that_none_a
     audit = {"estimates": none_of_60, "audit_size": 60, "effective_size": 60, "audit_labels": [0]}
     found = progress.unfound(known | audit, 0, 2000)
     assert found["low"] == 0 < found["value"] == 17 < found["high"] < 150
+
+
+def test_the_copies_of_one_item_do_not_crowd_out_the_others():
+    digests = np.repeat(np.array([1, 2], np.uint64), 700)
+    assert remembered(digests, digests)["items"] == [1, 2]
