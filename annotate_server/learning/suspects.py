@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from annotate_server.learning.estimates.held_out import FittedModel
@@ -17,6 +16,8 @@ from annotate_server.predicting.inputs.features import Floats, Integers
 
 FEWEST_LABELS = 20
 _MOST_PRUNED = 0.3  # of a class, so that a rare one is not pruned away
+_SHARES, _LOG_SHARPNESSES = np.geomspace(1e-4, 0.5, 120), np.linspace(-1, 2.5, 36)
+_RIGHT_AT_FIRST = 10  # labels' worth of belief that slips are few
 
 
 @dataclass(frozen=True)
@@ -56,22 +57,23 @@ def find(data: TrainingSet, new_model: Callable[[], Model], support: Floats | No
 
 
 def _estimated_errors(probabilities: Floats, y: Integers) -> int:
-    """By maximum likelihood, if some share of the labels are slips that land on any other class.
+    """The posterior mean, if some share of the labels are slips that land on any other class.
 
     A model that has learned from such labels is less sure than the true classes warrant, so its sharpness is
-    fitted too. What tells a slip from a hard item is that slips also befall the items that the model is surest of.
+    unknown too. What tells a slip from a hard item is that slips also befall the items that the model is surest of.
+    Where it is sure of none, the two look alike, and an average over a grid is steadier than the best fit.
     """
     seen, y = np.unique(y, return_inverse=True)
     logs = np.log(np.maximum(probabilities[:, seen], 1e-6, dtype=np.float64))
 
-    def loss(guess: Floats) -> float:
-        log_sharpness, share = guess
+    log_odds = np.empty((len(_LOG_SHARPNESSES), len(_SHARES)))
+    for row, log_sharpness in zip(log_odds, _LOG_SHARPNESSES, strict=True):
         own = softmax(np.exp(log_sharpness) * logs, axis=1)[np.arange(len(y)), y]
-        chances = (1 - share) * own + share * (1 - own) / max(1, len(seen) - 1)
-        return log_sharpness**2 / 2 - np.log(chances).sum()
-
-    found = minimize(loss, [0.0, 0.1], method="Nelder-Mead", bounds=[(-3, 3), (1e-9, 0.5)])
-    return round(found.x[1] * len(y))
+        slip = (1 - own) / max(1, len(seen) - 1)
+        row[:] = [np.log((1 - share) * own + share * slip).sum() - log_sharpness**2 / 2 for share in _SHARES]
+    # The grid's steps grow with the share, and a step counts by its width.
+    prior = _RIGHT_AT_FIRST * np.log(1 - _SHARES) + np.log(_SHARES)
+    return round(float(softmax(log_odds + prior).sum(axis=0) @ _SHARES) * len(y))
 
 
 def _pruned(probabilities: Floats, y: Integers) -> np.ndarray:
