@@ -3,9 +3,10 @@
 import json
 import re
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 import flask_smorest
-from flask import Request, current_app
+from flask import Request, Response, current_app, g, request
 from marshmallow import RAISE, missing
 from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
@@ -14,6 +15,7 @@ from annotate_server.errors import TooLarge
 from annotate_server.labeling.services import Services
 
 PREFIX = "/api/v1"
+_MOST_NAMED = 20
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -23,6 +25,10 @@ def services() -> Services:
 
 class _Parser(FlaskParser):
     DEFAULT_UNKNOWN_BY_LOCATION = {**FlaskParser.DEFAULT_UNKNOWN_BY_LOCATION, "json": RAISE}  # noqa: RUF012
+
+    def load_querystring(self, req: Request, schema: Any) -> Any:
+        g.query_schema = schema
+        return super().load_querystring(req, schema)
 
     def load_json(self, req: Request, schema: Any) -> Any:
         """The body as JSON, whatever its content type says."""
@@ -51,10 +57,24 @@ class Blueprint(flask_smorest.Blueprint):
 
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, url_prefix=PREFIX, description=description)
+        self.after_request(_name_what_was_ignored)
 
     def arguments(self, schema: Any, **options: Any) -> Any:
         # Given a class, webargs would build the schema anew for every request.
         return super().arguments(schema() if isinstance(schema, type) else schema, **options)
+
+
+def _name_what_was_ignored(reply: Response) -> Response:
+    """An unknown query parameter is no error, since such requests have always worked. Nor is a second value."""
+    known = (
+        {field.data_key or name for name, field in g.query_schema.load_fields.items()}
+        if "query_schema" in g
+        else ()
+    )
+    ignored = [name for name, values in request.args.lists() if name not in known or len(values) > 1]
+    if ignored and reply.status_code < 400:
+        reply.headers["Ignored-Parameters"] = ", ".join(quote(name[:50]) for name in ignored[:_MOST_NAMED])
+    return reply
 
 
 def _refuse(constant: str) -> NoReturn:

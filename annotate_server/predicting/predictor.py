@@ -1,6 +1,6 @@
 """What the predictor of every task offers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from .inputs.features import Features, Floats
@@ -31,14 +31,7 @@ class Predictor(Protocol):
         """The probability that each of the labels from `predict` is right."""
 
     def named(self, names: Sequence[str], predicted: Any, probabilities: Floats) -> list[Prediction]:
-        """The result of `predict` by class name. Classes that were merged after training have the same name."""
+        """The result of `predict` by class name."""
 
-
-def by_name(
-    names: Sequence[str], row: list[float], merge: Callable[[float, float], float]
-) -> dict[str, float]:
-    """One item's probabilities. `merge` combines those of classes with the same name."""
-    found: dict[str, float] = {}
-    for name, probability in zip(names, row, strict=True):
-        found[name] = merge(found.get(name, 0.0), probability)
-    return found
+    def regrouped(self, groups: list[list[int]]) -> "Predictor":
+        """The same model for other classes: each is a group of those that it learned. One in no group is left out."""

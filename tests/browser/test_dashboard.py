@@ -91,6 +91,16 @@ def test_pinning_and_downloading_a_model(admin, trained, browse):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download version 2").click()
     assert list(joblib.load(download.value.path()).predict([{"text": "garlic soup recipe"}])) == ["food"]
+    visit(page, "Dashboard")
+    accuracy = admin.ok("GET", f"{trained}/metrics?version=2")["estimates"]["accuracy"]
+    expect(page.locator(".tally")).to_contain_text("Pinned: model version 2")
+    expect(card(page, "How good is the model?")).to_contain_text("About the pinned version, 2.")
+    expect(card(page, "Can I stop?")).to_contain_text("About the latest version")
+    expect(card(page, "Learning curves")).to_contain_text("up to the pinned version 2")
+    expect(card(page, "Learning curves").get_by_text("No estimate yet").first).to_be_visible(
+        visible=not accuracy
+    )
+    visit(page, "Models")
     press(page, "Unpin")
     expect(page.get_by_text("In use")).to_be_visible()
     admin.settle(trained)

@@ -20,7 +20,6 @@ from annotate_server.learning.multi_label.model import thresholds
 from annotate_server.learning.multi_label.picking import STRATEGIES
 from annotate_server.learning.protocols import TrainingSet
 from annotate_server.predicting.inputs.features import Features
-from annotate_server.predicting.tasks.multi_label import MultiLabelPredictor
 from annotate_server.store.sql.classes import Classes
 from annotate_server.tasks.multi_label.task import MultiLabel
 
@@ -152,12 +151,6 @@ def test_drift_is_found_in_one_class_of_many():
     predicted[500:, 3] = True
     (found,) = drift.differences(POOL, recent, [], predicted)
     assert (found.where, found.distance) == ("predictions", pytest.approx(1 / 3))
-
-
-def test_merged_classes_are_named_once():
-    chosen, probabilities = np.array([[True, False, True]]), np.array([[0.7, 0.1, 0.6]])
-    (found,) = MultiLabelPredictor(None, {}).named(["a", "b", "a"], chosen, probabilities)
-    assert found == (["a"], {"a": 0.7, "b": 0.1})
 
 
 @pytest.mark.parametrize(("change", "cause"), [({"strategy": "qbc"}, "qbc"), ({"measure": "f1"}, "tuned")])

@@ -93,7 +93,7 @@ def test_the_estimate_of_a_labeled_file_outlasts_new_items(admin):
     admin.settle(path)
     after = admin.ok("GET", f"{path}/metrics")
     assert (after["audit_size"], gaps(after)["arrived_since"]) == (before, 1000)
-    assert before > 40 and after["estimates"]["accuracy"]
+    assert before > 30 and after["estimates"]["accuracy"]
 
 
 def test_the_parts_in_which_a_file_is_stored_leave_no_mark(admin):

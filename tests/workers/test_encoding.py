@@ -1,5 +1,11 @@
 """The shipped text encoder, from the settings through a real worker to a prediction."""
 
+import shutil
+from pathlib import Path
+
+import pytest
+from huggingface_hub import try_to_load_from_cache
+
 from annotate_server.errors import Unavailable
 from annotate_server.predicting.encoders.encoder import DEFAULT_ENCODER, load_encoder
 from tests.running import WORDS, missing, texts
@@ -12,11 +18,15 @@ UNSEEN = {
 }
 
 
-def test_a_worker_encodes_the_pool_and_the_model_knows_words_that_it_never_saw(own_server):
+@pytest.fixture(autouse=True)
+def _needs_the_encoder():
     try:
         load_encoder(DEFAULT_ENCODER)
     except Unavailable as error:
         missing(str(error))
+
+
+def test_a_worker_encodes_the_pool_and_the_model_knows_words_that_it_never_saw(own_server):
     admin = own_server(encoder="default").start().admin
     pool, truth = texts(60, tuple(WORDS))
     project = admin.project(pool[:45], WORDS, model="auto")
@@ -32,3 +42,18 @@ def test_a_worker_encodes_the_pool_and_the_model_knows_words_that_it_never_saw(o
     admin.ok("POST", f"{project}/items", items=pool[45:])
     learning = admin.settle(project)["learning"]
     assert (learning["error"], learning["encoder"]["encoded"]) == (None, 60)
+
+
+@pytest.mark.slow
+def test_after_a_restart_the_status_names_an_encoder_that_has_gone(own_server, tmp_path):
+    folder = shutil.copytree(
+        Path(try_to_load_from_cache(DEFAULT_ENCODER, "tokenizer.json")).parent, tmp_path / "encoder"
+    )
+    server, (pool, truth) = own_server(encoder=str(folder)).start(), texts(20)
+    project = server.admin.project([each | {"label": truth[each["id"]]} for each in pool], model="auto")
+    assert server.admin.settle(project)["learning"]["encoder"]["state"] == "ready"
+    server.stop()
+    folder.rename(tmp_path / "moved")
+    encoder = server.start().admin.settle(project)["learning"]["encoder"]
+    assert encoder["state"] == "unavailable" and "no such folder" in encoder["message"]
+    assert server.admin.ok("POST", f"{project}/predictions", items=[{"data": pool[0]["data"]}])["predictions"]

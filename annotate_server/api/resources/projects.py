@@ -78,6 +78,9 @@ class Learning(Schema):
     model_version = fields.Integer(
         allow_none=True, metadata={"description": "The version that ranked the queue."}
     )
+    pinned_version = fields.Integer(
+        allow_none=True, metadata={"description": "The version that predicts, if one is pinned."}
+    )
     labels_used = fields.Integer()
     busy = fields.Boolean()
     error = fields.String(allow_none=True)

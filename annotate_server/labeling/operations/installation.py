@@ -52,7 +52,8 @@ def prepare(services: Services) -> None:
     # A restart often follows the mending of whatever made work fail.
     with services.database.write() as connection:
         work.revive(connection)
-        every = projects.every(connection)
+        for project in (every := projects.every(connection)):
+            work.repeat(connection, project.id, "encode")  # which finds out whether the encoder still loads
     for project in every:
         with suppress(NotFound):  # deleted meanwhile, through a server that is already running
             recover_models(services, project)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from annotate_server.errors import Conflict
 from annotate_server.labeling.items.attachments import Attachments
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training import model_files
+from annotate_server.labeling.training import serving
 from annotate_server.predicting.encoders.encoding import encode
 from annotate_server.predicting.inputs.columns import Row
 from annotate_server.predicting.inputs.featurizing import featurize
@@ -19,9 +19,9 @@ def predict(services: Services, project: Project, rows: Sequence[Row]) -> list[P
         raise Conflict(f'The project "{project.name}" has no model yet. It needs two labels that differ.')
     if not rows:
         return []
-    model = model_files.load(services, project, project.learning.served_version)
     with services.database.read() as connection:
         known = classes.of(connection, project.id)
+    model = serving.model(services, project, project.learning.served_version, known)
     attachments = Attachments(model.columns, services.gallery(project))
     rows = [attachments.settled(str(number), row) for number, row in enumerate(rows)]
     features = featurize(rows, model.columns, attachments.read)

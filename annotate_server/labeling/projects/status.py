@@ -23,6 +23,7 @@ class EncoderState:
 @dataclass(frozen=True)
 class Learning:
     model_version: int | None
+    pinned_version: int | None
     labels_used: int
     busy: bool
     error: str | None
@@ -44,6 +45,7 @@ def of(services: Services, project: Project) -> Status:
         project = plan.project
         learning = Learning(
             model_version=project.learning.ranked_version,
+            pinned_version=project.learning.pinned_version,
             labels_used=model_versions.labels_used(connection, project.id, project.learning.ranked_version),
             busy=bool(owed(plan)) and not project.settings.archived,
             error=_error(plan) or lost_pin(connection, project),

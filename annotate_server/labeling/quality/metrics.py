@@ -44,17 +44,17 @@ def of(services: Services, project: Project, version: int | None = None, width: 
 
 
 def history(services: Services, project: Project, points: int) -> Json:
-    """Evenly spaced versions from the first to the last, all measured on the last one's positive class."""
+    """Evenly spaced versions from the first to the last, all measured on the served one's positive class."""
     with services.database.read() as connection:
         numbers = version_history.numbers(connection, project.id)
         if not numbers:
             return {"positive_class": None, "points": []}
         places = np.unique(np.linspace(len(numbers) - 1, 0, min(points, len(numbers))).round().astype(int))
         records = version_history.some(connection, project.id, [numbers[place] for place in places])
-        last = Assessment.of(connection, project, numbers[-1])
+        served = Assessment.of(connection, project, project.learning.pinned_version or numbers[-1])
     return {
-        "positive_class": last.name(last.positive),
-        "points": [point(last.alike(each)) for each in records],
+        "positive_class": served.name(served.positive),
+        "points": [point(served.alike(each)) for each in records],
     }
 
 

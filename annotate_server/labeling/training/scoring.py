@@ -6,7 +6,7 @@ import numpy as np
 
 from annotate_server import tasks
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training import fitting, model_files
+from annotate_server.labeling.training import fitting, serving
 from annotate_server.labeling.training.pool import Pool
 from annotate_server.labeling.work.plan import SHARD, Plan
 from annotate_server.predicting.inputs.features import Floats, Integers
@@ -27,7 +27,7 @@ class Scores(NamedTuple):
 
 def score(services: Services, plan: Plan, shard: int) -> None:
     scores = current(services, plan, Pool(services, plan), shard, plan.ready[shard], plan.nominates)
-    services.folder(plan.project).save("scores", shard, {"by": plan.scored_by, **scores._asdict()})
+    services.folder(plan.project).save("scores", shard, {"by": tuple(plan.scored_by), **scores._asdict()})
 
 
 def current(
@@ -46,7 +46,9 @@ def current(
 def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, prioritize: bool) -> Scores:
     project = plan.project
     assert project.learning.served_version, "callers check that there is a model"
-    served = model_files.load(services, project, project.learning.served_version)
+    with services.database.read() as connection:
+        task = tasks.of(connection, project)
+    served = serving.model(services, project, project.learning.served_version, task.classes)
     features = pool.take(positions, served.encoder)
     predicted, probabilities = served.predictor.predict(features)
     priorities = np.zeros(len(positions), np.float32)
@@ -54,7 +56,5 @@ def _computed(services: Services, plan: Plan, pool: Pool, positions: Integers, p
         encoder = project.learning.learned_encoder
         features = features if encoder == served.encoder else pool.take(positions, encoder)
         priorities[:] = fitting.picker(services, plan, pool).score(features)
-    with services.database.read() as connection:
-        task = tasks.of(connection, project)
     confidences = served.predictor.confidences(predicted, probabilities).astype(np.float32)
     return Scores(task.packed(predicted, served.class_ids), confidences, priorities)

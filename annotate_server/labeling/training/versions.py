@@ -8,7 +8,7 @@ from annotate_server.errors import Conflict
 from annotate_server.labeling.quality import metrics
 from annotate_server.labeling.quality.assessments import Assessment
 from annotate_server.labeling.services import Services
-from annotate_server.labeling.training import model_files
+from annotate_server.labeling.training import serving
 from annotate_server.labeling.work import dispatch
 from annotate_server.learning.estimates.intervals import Json
 from annotate_server.predicting.portable import PortableModel
@@ -62,7 +62,7 @@ def packed(services: Services, project: Project, version: int) -> BytesIO:
     """A joblib file of a `PortableModel`."""
     with services.database.read() as connection:
         assessment = _available(connection, project, version)
-    stored, file = model_files.load(services, project, version), BytesIO()
+    stored, file = serving.model(services, project, version, assessment.task.classes), BytesIO()
     names = [assessment.task.classes.current(class_id).name for class_id in stored.class_ids]
     estimates = {
         measure: each and {end: each[end] for end in ("value", "low", "high")}

@@ -54,8 +54,8 @@ def encode(plan: Plan) -> Goals:
 
 @_kind("training.scoring:score", "score", "Scoring the pool failed", "scores", in_backup=False)
 def score(plan: Plan) -> Goals:
-    (served, picker), ready = plan.scored_by, plan.ready if plan.project.learning.latest_version else []
-    return {shard: Goal(rows, served=served, picker=picker) for shard, rows in enumerate(ready) if rows}
+    ready = plan.ready if plan.project.learning.latest_version else []
+    return {shard: plan.scored_by._replace(rows=rows) for shard, rows in enumerate(ready) if rows}
 
 
 @_kind("training.shards:join_encoder", "train")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from annotate_server.predicting.encoders.encoding import reads_images
-from annotate_server.store.sql import columns, imports, projects, work
+from annotate_server.store.sql import classes, columns, imports, projects, work
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.work import Goal, Progress
@@ -23,6 +23,7 @@ class Plan:
     imports: list[int]
     encodes: bool
     """The project has texts or images, and a model that wants their vectors."""
+    class_edits: int | None
 
     @staticmethod
     def load(connection: Connection, project_id: int) -> "Plan":
@@ -31,7 +32,11 @@ class Plan:
             reads_images(project.learning.encoder) or columns.with_text(connection, project_id)
         )
         return Plan(
-            project, work.of(connection, project_id), imports.running(connection, project_id), encodes
+            project,
+            work.of(connection, project_id),
+            imports.running(connection, project_id),
+            encodes,
+            classes.edits(connection, project_id),
         )
 
     def of(self, kind: str, part: int = 0) -> Progress:
@@ -69,10 +74,11 @@ class Plan:
         return self.project.counts.items > _RANKED_WHOLE
 
     @property
-    def scored_by(self) -> tuple[int | None, int | None]:
-        """The model versions that predict and that nominate."""
+    def scored_by(self) -> Goal:
+        """All that the scores of a shard depend on, but for its rows."""
         state = self.project.learning
-        return state.served_version, state.latest_version if self.nominates else None
+        picker = state.latest_version if self.nominates else None
+        return Goal(served=state.served_version, picker=picker, classes=self.class_edits)
 
     @cached_property
     def encoder_failure(self) -> str | None:

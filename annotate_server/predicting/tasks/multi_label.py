@@ -1,13 +1,13 @@
 """Predicts a set of classes for each item, as a mask of items by classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from ..inputs.features import Features, Floats, Mask
-from ..predictor import Prediction, Probabilistic, by_name
+from ..predictor import Prediction, Probabilistic
 
 
 class ClassSetModel:
@@ -48,17 +48,27 @@ class MultiLabelPredictor:
     model: ClassSetModel
     widths: dict[str, int]
 
+    groups: list[list[int]] | None = None
+
     def predict(self, features: Features) -> tuple[Mask, Floats]:
         probabilities = self.model.predict_proba(features.resized(self.widths))
-        return self.model.decide(probabilities), probabilities
+        return self._by_group(self.model.decide(probabilities)), self._by_group(probabilities)
+
+    def regrouped(self, groups: list[list[int]]) -> "MultiLabelPredictor":
+        """A group is as likely as its likeliest member, since a sum could pass 1."""
+        return replace(self, groups=groups)
+
+    def _by_group(self, values: np.ndarray) -> np.ndarray:
+        return (
+            np.column_stack([values[:, each].max(axis=1) for each in self.groups]) if self.groups else values
+        )
 
     def confidences(self, predicted: Mask, probabilities: Floats) -> Floats:
         return confidence(predicted, probabilities)
 
     def named(self, names: Sequence[str], predicted: Mask, probabilities: Floats) -> list[Prediction]:
-        """A merged class is as likely as its likeliest part, since a sum could pass 1."""
         return [
-            Prediction(list(dict.fromkeys(compress(names, chosen))), by_name(names, row, max))
+            Prediction(list(compress(names, chosen)), dict(zip(names, row, strict=True)))
             for chosen, row in zip(predicted, probabilities.tolist(), strict=True)
         ]
 

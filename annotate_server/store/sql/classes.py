@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from zlib import crc32
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
@@ -65,8 +66,17 @@ _OF_PROJECT = (
 )
 
 
+_EDITED = _OF_PROJECT.where(classes.c.retired == classes.c.merged_into.is_(None))
+
+
 def of(connection: Connection, project_id: int) -> Classes:
     return Classes([Class(*row) for row in connection.execute(_OF_PROJECT, {"project_id": project_id})])
+
+
+def edits(connection: Connection, project_id: int) -> int | None:
+    """A checksum of which classes are merged or retired, if any are. A rename leaves it as it is."""
+    edited = connection.execute(_EDITED, {"project_id": project_id}).all()
+    return crc32(repr([(each.id, each.merged_into) for each in edited]).encode()) if edited else None
 
 
 def add(connection: Connection, project_id: int, names: Sequence[str], **values: Any) -> None:

@@ -20,6 +20,10 @@ class Goal(NamedTuple):
     """The model version that predicts."""
     picker: int | None = None
     """The model version whose strategy picks."""
+    classes: int | None = None
+    """The checksum of the merged and retired classes."""
+    stale: bool = False
+    """Of a goal that was reached: its result still serves, and the work is owed once more."""
 
 
 class Progress(NamedTuple):
@@ -59,6 +63,12 @@ def put(connection: Connection, project_id: int, progress: Progress) -> None:
 def forget(connection: Connection, project_id: int, kind: str, part: int = 0) -> None:
     """The result is gone, so the work is owed again."""
     connection.execute(update(work).filter_by(project_id=project_id, kind=kind, part=part).values(done=None))
+
+
+def repeat(connection: Connection, project_id: int, kind: str) -> None:
+    """Have the first part done again, without giving up its result meanwhile."""
+    if (progress := of(connection, project_id).get((kind, 0))) and progress.done:
+        put(connection, project_id, progress._replace(done=progress.done._replace(stale=True)))
 
 
 def revive(connection: Connection, **only: int) -> None:

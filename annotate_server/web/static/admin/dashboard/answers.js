@@ -11,9 +11,23 @@ const ADVICE = { stop: ["Yes", "good"], continue: ["Not yet"], unknown: ["Too ea
 export const answers = () =>
   panel(
     "div.columns.verdicts",
-    ({ metrics, stopping, project }) => [metrics, stopping, nextStep(project), taskOf(project).correct],
-    (metrics, stopping, step, correct) => [quality(metrics, step, correct), improving(stopping), canStop(stopping)],
+    ({ metrics, stopping, project }) => [
+      metrics,
+      stopping,
+      nextStep(project),
+      taskOf(project).correct,
+      latestIfOther(project.learning),
+    ],
+    (metrics, stopping, step, correct, latest) => {
+      const cards = [quality(metrics, step, correct), improving(stopping), canStop(stopping)];
+      const ofLatest = `About the latest version, ${latest}, which goes on learning.`;
+      const subjects = latest ? [`About the pinned version, ${metrics.model_version}.`, ofLatest, ofLatest] : [];
+      subjects.forEach((text, at) => cards[at].querySelector("h2").after(h("p.hint", text)));
+      return cards;
+    },
   );
+
+const latestIfOther = ({ model_version: latest, pinned_version: pinned }) => pinned && pinned !== latest && latest;
 
 function verdict(question, [answer, tone], ...reasons) {
   return h("section.card.stack", h("h2", question), h("p.verdict", { "data-tone": tone }, answer), reasons);

@@ -13,8 +13,8 @@ const HARD_ITEMS = [
 
 export function curves({ signal }) {
   const plots = Object.keys(MEASURES).map((measure) => plot(measure, signal));
-  const caption = live(h("p.muted"), (positive, hasModel) => [
-    "By the number of labels. The band is the 95% interval.",
+  const caption = live(h("p.muted"), (positive, hasModel, pinned) => [
+    `By the number of labels${pinned ? `, up to the pinned version ${pinned}` : ""}. The band is the 95% interval.`,
     hasModel && [
       " Precision, recall, F1 and AUC are ",
       positive ? ["those of the class “", name(positive), "”."] : "averages over the classes.",
@@ -29,9 +29,12 @@ export function curves({ signal }) {
   return Object.assign(
     h("section.card.stack", h("div", h("h2", "Learning curves"), caption), h("div.curves", plots, note)),
     {
-      show({ curve }) {
-        caption.show(curve.positive_class, curve.points.length > 0);
-        plots.forEach((each) => each.show(curve.points));
+      show({ curve, metrics, project }) {
+        // With a pin the curves end at that version, like every figure of the page.
+        const pinned = project.learning.pinned_version;
+        const points = pinned ? [...curve.points.filter((each) => each.model_version < pinned), metrics] : curve.points;
+        caption.show(curve.positive_class, points.length > 0, pinned);
+        plots.forEach((each) => each.show(points));
       },
     },
   );

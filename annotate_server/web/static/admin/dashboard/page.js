@@ -1,7 +1,7 @@
 // The dashboard: fetches what has changed, and hands it to the panels.
 
 import { modelStatus } from "../../annotator/states.js";
-import { notice, pageHead } from "../../components/surfaces.js";
+import { notice, pageHead, status } from "../../components/surfaces.js";
 import { api } from "../../core/api.js";
 import { h, live } from "../../core/dom.js";
 import { count, number } from "../../core/format.js";
@@ -53,9 +53,11 @@ export default async function dashboardView({ project, path, signal }) {
     return run();
   };
   const rows = layout(taskOf(project)).map((row) => row.map((panel) => panel({ path, signal, refresh })));
-  const standing = live(h("div.tally"), ({ labeled, items }, learning) => [
+  const standing = live(h("div.tally"), ({ labeled, items }, learning, pinned) => [
     h("span", h("strong", number(labeled)), ` of ${count(items, "item")} labeled`),
-    modelStatus(learning),
+    pinned
+      ? status(`Pinned: model version ${pinned.version}, from ${count(pinned.labels, "label")}`, "accent")
+      : modelStatus(learning),
   ]);
   const trouble = live(
     h("div", { role: "alert" }),
@@ -75,11 +77,17 @@ export default async function dashboardView({ project, path, signal }) {
     await fetchAll({ ...QUICK, ...(state.link?.connected && LINK) });
     const [mark, started] = [JSON.stringify(state.project), performance.now()];
     const age = started - costly.at;
-    if (age > LONGEST_KEPT_MS || (mark !== costly.mark && age > costly.took * REST)) {
+    const isOtherVersion = ![null, state.metrics?.model_version].includes(state.project.learning.pinned_version);
+    if (isOtherVersion || age > LONGEST_KEPT_MS || (mark !== costly.mark && age > costly.took * REST)) {
       await fetchAll(COSTLY);
       costly = { mark, at: started, took: performance.now() - started };
     }
-    standing.show(state.project.counts, state.project.learning);
+    const {
+      project: { counts, learning },
+      metrics,
+    } = state;
+    const pinned = learning.pinned_version && { version: metrics.model_version, labels: metrics.labels_used };
+    standing.show(counts, learning, pinned);
     rows.flat().forEach((panel) => panel.show(state));
   }
 
