@@ -29,7 +29,7 @@ def main(wanted: str) -> None:
     _prepare()
     if wanted in _KINDS:
         _work(_KINDS[wanted])
-    # The first only retrains and starts syncs, so that no import or encoding can hold up the next ranking.
+    # Worker 0 only retrains and starts syncs, so that no import or encoding can hold up the next ranking.
     crew.run([partial(_work, _KINDS["retrain"]), *[partial(_work, LANES)] * int(wanted)])
 
 

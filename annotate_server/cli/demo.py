@@ -34,6 +34,6 @@ def demo(**flags: Any) -> None:
             for number, image in enumerate(load_digits().images.astype(int), 1):
                 picture = "\n".join("".join(_SHADES[ink // 6] for ink in row) for row in image)
                 writer.writerow([number, picture, *image.flat])
-        # In this order each digit's key is the digit.
+        # Classes get the keys 1 to 9 and then 0, so in this order a digit is labeled by typing it.
         first = FirstProject(path, "digits", list("1234567890"), {"kinds": {"picture": "shown"}}, _GUIDELINES)
         run(Settings.load(**flags), first)

@@ -14,7 +14,7 @@ class ProjectProgress:
     def __init__(self, services: Services, project: Project, console: Console) -> None:
         self._services, self._project, self._console = services, project, console
         columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
-        # Refreshed by `show` alone: a thread would not be safe beside the supervisor's forks.
+        # Only `show` redraws it. A thread that did so could hold a lock when the supervisor forks.
         self._bars = Progress(*columns, console=console, auto_refresh=False, transient=True)
         self._tasks: dict[str, TaskID] = {}
         self._told: set[str] = set()

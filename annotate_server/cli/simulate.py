@@ -94,7 +94,7 @@ def _simulate(options: dict[str, Any]) -> None:
     with terminal.busy("Encoding the texts"):
         datasets = _encoded(datasets, methods, options["encoder"])
     notes = [protocol.describe(), *(dataset.describe() for dataset in datasets)]
-    # Without a named checkpoint, one lies beside the output until that is written.
+    # Unless the user names a checkpoint file, a temporary one is kept beside the output.
     partial = Path(f"{outputs[0]}.partial") if outputs and not options["checkpoint"] else None
     results = terminal.watch(
         datasets, methods, protocol, notes, options["jobs"], options["checkpoint"] or partial

@@ -29,7 +29,7 @@ class Supervisor:
 
     def start(self, name: str, command: Sequence[str], descriptors: Sequence[int] = ()) -> None:
         def start() -> subprocess.Popen[bytes]:
-            # In a group of its own, a child hears no Ctrl-C, and is stopped in its turn.
+            # Ctrl-C doesn't reach a child in its own process group, so we choose the order of stopping.
             return subprocess.Popen(
                 command,
                 env=self._environment,

@@ -90,7 +90,8 @@ def _gives_label_away(numbers: list[float], texts: list[str], labels: list[str |
     random.Random(0).shuffle(rows)  # or ties would show the order of a file that is sorted by label
     pairs = list(pairwise(sorted(rows, key=lambda row: row[0])))
     tied = [(a, b) for a, b in pairs if a[0] == b[0]]
-    # Among ties a label never has to change. Along an order it must, once between two classes.
+    # A column gives the label away if equal values share a label, or if sorting by it groups the classes.
+    # In the second case the label must still change once between each two classes.
     pairs, needed = (tied, 0) if len(tied) >= len(pairs) / 2 else (pairs, len(counts) - 1)
     expected = chance * len(pairs) - needed
     return expected >= 8 and sum(a[1] != b[1] for a, b in pairs) - needed <= 0.05 * expected

@@ -92,7 +92,7 @@ class Table:
         self.columns = list(self._data)
         self.file_columns = [name for name in spool.names if name not in unnamed or name in self._data]
         typed = {name: spellings[name] for name in self.columns if fold(name) != "text"}
-        # JSON and Parquet have numbers of their own, so a text there is meant as one.
+        # JSON and Parquet have a type for numbers, so a text such as "1,5" stays a text there.
         by_hand = report.format in ("csv", "xlsx") and not self._layout.exported
         self._decimals = choose_decimals(typed, options.decimal, report) if by_hand or options.decimal else {}
         if repeated:

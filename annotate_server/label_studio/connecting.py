@@ -111,7 +111,7 @@ def _make_ours(services: Services, request: Request, settings: Json, found: Conf
         raise Conflict(
             f'There is already a project named "{name}". Set the option project to it or to a new name.'
         )
-    # Where Label Studio chooses the order there is no draw, and a reserve would only go without suggestions.
+    # In this mode Label Studio orders the tasks, so no random picks can be served and no reserve is needed.
     options = {"random_share": 0.0} if request.mode == "suggest" else {}
     return catalog.create(
         services, name, list(found.classes.values()), tasks.for_choices(found.multiple), **options

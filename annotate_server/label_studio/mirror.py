@@ -81,7 +81,7 @@ def _positions(services: Services, project: Project, contents: Mapping[int, Cont
                     ids[id_] = name
     if fresh:
         shown = {name for each in fresh.values() for name in each.shown}
-        # What annotators don't see may give the answer away, and won't be there for new data.
+        # Columns that annotators don't see are not learned from, since they may give the answer away.
         kinds: dict[str, Kind] = {
             name: "shown" for each in fresh.values() for name in each.row if name not in shown
         }

@@ -35,7 +35,7 @@ def read(services: Services, project: Project, link: Link, client: Client) -> bo
         state.since = since.strftime(TIME_FORMAT)
     elif state.since is None:  # with no task yet, every change to come is news
         state.since = datetime(2000, 1, 1).strftime(TIME_FORMAT)
-    # A deleted task leaves nothing behind but a lower count.
+    # Label Studio lists no deleted tasks. Only a lower count of tasks shows that some are gone.
     if state.read_after is None and (link.read_all_at <= now or not knows_every_task(services, link)):
         state.read_after = 0
         with services.database.write() as connection:

@@ -119,7 +119,7 @@ def _attempt(services: Services, project: Project, link: Link) -> None:
         unfinished = state.read_after is not None or sending.unsent(project, link)
         state.due_at = now if unfinished else now + pause
         state.events, state.synced_at, state.error, state.failures = link.events, now, None, 0
-        # Label Studio gets as long for its annotators as it gave to us.
+        # Rest as long as the sync took, so that Label Studio has half of its time for annotators.
         rest = min(now - started, _LONGEST_REST_SECONDS)
     with services.database.write() as connection:
         links.save_state(connection, link, not_before=time.time() + rest)

@@ -98,7 +98,7 @@ class _Project:
         self.rows, self.drawn = trial.first, trial.first[:0]
         self.open = np.ones(len(trial.y), bool)
         self.open[trial.first] = False
-        # The first labels were sought out by class, so they steer the picks wherever they fall in the draw.
+        # The first labels were chosen by class and not at random, so they never join the reserve.
         self.reserved = (trial.draw_orders < self._setup(1).reserve) & self.open
         self.by_draw = np.argsort(trial.draw_orders)
         self.rng = np.random.default_rng(trial.seed)

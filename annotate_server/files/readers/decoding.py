@@ -19,7 +19,7 @@ def choose_encoding(file: IO[bytes], named: str | None, report: ReadReport) -> s
         report.encoding = (
             named
             or chardet.detect(
-                # With a capital, a first column such as BMI would be the signature of a bitmap.
+                # Lower case, or the detector would take a file that starts with "BMI" for a bitmap.
                 file.read(1).lower() + file.read(_EXAMINED_BYTES),
                 encoding_era=chardet.EncodingEra.MODERN_WEB,
                 max_bytes=_EXAMINED_BYTES,

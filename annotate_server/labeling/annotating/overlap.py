@@ -20,7 +20,7 @@ def supply(services: Services, project: Project, user: User, gold: bool, limit: 
     before = turns.passed(services.redis, project.uid, user.id, gold)
     with services.database.read() as connection:
         found = answers.in_turn(connection, project.id, user.id, gold, before, limit)
-    # An item that joins later gets a turn past the project's change counter.
+    # New turns are numbered from the project's count of changes, so none can come below it later.
     if (passed := min(found.values(), default=project.learning.changes + 1) - 1) > before:
         turns.set_passed(services.redis, project.uid, user.id, gold, passed)
     return Supply(found, len(found) < limit)

@@ -52,7 +52,7 @@ def candidates(views: Views, n_classes: int, seed: int) -> list[Member]:
             KernelRidge("kernel on the encoder with neighbors", "topic", 0.75, 0.1),
         ]
     if "words" in has or "meaning" in has:
-        # One model on several views learns from few labels what a mean of one model per view does not.
+        # With few labels, one model on all views together beats the mean of one model per view.
         members += [
             _joint("all features", has, {"columns": 1, "phrasing": 1, "characters": 1, "topic": 1}),
             _joint(

@@ -32,7 +32,7 @@ class _Lookahead(Ranking):
     def head(self, features: Features, scores: Floats, ranked: Integers, size: int) -> Integers:
         rows = ranked[: self.sub_pool]
         best = rows[np.argsort(self.expected_losses(features.take(rows)), kind="stable")]
-        # The sub-pool's worst items are known to be poor, so untried ones go before them.
+        # Items that were tried and did worst are ranked last, after those that were never tried.
         kept = max(min(self.batch_size, len(rows)), len(rows) // 4)
         return np.concatenate([best[:kept], ranked[self.sub_pool :], best[kept:]])
 

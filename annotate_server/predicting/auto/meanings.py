@@ -34,7 +34,7 @@ class Meanings:
         pulled, anchors = own.copy(), self.anchors.astype(np.float32)
         for start in range(0, len(own), CHUNK) if len(anchors) > 4 * NEIGHBORS else ():
             similar = own[start : start + CHUNK] @ anchors.T
-            # An item of the pool must not be its own neighbor, since a new item can't be.
+            # An item is left out of its own neighbors, so that pool items and new items are treated alike.
             similar[similar > 0.999] = -1
             for _ in range(NEIGHBORS):
                 nearest = similar.argmax(axis=1)

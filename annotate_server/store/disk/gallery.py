@@ -53,7 +53,7 @@ class Gallery:
         if not path.exists():
             draft = _write(path.with_name(secrets.token_hex(8)), secrets.token_bytes(32), durable=True)
             with suppress(FileExistsError):
-                path.hardlink_to(draft)  # of two processes, the first one's stays
+                path.hardlink_to(draft)  # if two processes race, the first file wins
             draft.unlink()
             flush(self._originals)
         return path.read_bytes()

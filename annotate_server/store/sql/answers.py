@@ -82,7 +82,7 @@ def lacking(
         or_(answers.c.value.is_not(None), answers.c.skipped),
     )
     query = select(items.c.position).filter_by(project_id=project_id, is_open=True)
-    # As a difference, the size can't tempt the planner away from the index of open items.
+    # `x - size < 0` keeps the planner on the index of open items, and off that of positions.
     query = query.where(items.c.draw_order < under, items.c.position - size < 0, ~answered)
     return list(connection.scalars(query.limit(limit)))
 

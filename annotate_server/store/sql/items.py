@@ -77,7 +77,7 @@ def unanswered(
 
 def drawn_under(connection: Connection, project_id: int, positions: Sequence[int], bound: float) -> list[int]:
     """Those of the positions whose items have a lower draw order."""
-    # As a difference, the bound can't tempt the planner to walk the whole reserve by its index.
+    # `x - bound < 0` keeps the planner off the index of draw orders, where it would read the whole reserve.
     query = select(items.c.position).where(_IN_PROJECT, _AT_POSITIONS, items.c.draw_order - bound < 0)
     parts = ({"project": project_id, "values": part} for part in chunks(positions))
     return [position for values in parts for position in connection.scalars(query, values).all()]

@@ -72,7 +72,7 @@ def with_keys(connection: Connection, project_id: int, user_id: int, keys: Seque
 
 def by_user(connection: Connection, project_id: int, user_id: int, positions: Sequence[int]) -> list[Label]:
     """A user's labels, skips, undos and flags on these items. Those of each item come oldest first."""
-    # The user is matched here, since in SQL that would invite a scan of all that they ever did.
+    # The user is matched in Python. In SQL the planner might scan all of that user's labels.
     found = (
         Label(*row)
         for part in chunks(positions)
