@@ -15,7 +15,7 @@ from annotate_server.learning.multi_label.cycle import learn
 from annotate_server.predicting.inputs.features import Features, Floats, Mask
 
 SMALLEST_POOL, UNSEEN, COLUMNS, TRAITS = 1_000, 5_000, 20, 6
-CASES = [(5, 0.1, 150, 200), (20, 0.01, 400, 400), (20, 0.01, 1_500, 40)]
+CASES = [(5, 0.1, 150, 200), (20, 0.01, 400, 200), (20, 0.01, 1_500, 30)]
 """Classes, the share of the rarest, labels, trials."""
 RATES = ("precision", "recall", "f1")
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from annotate_server.errors import InvalidInput
 from annotate_server.learning import registry
+from annotate_server.learning.auto.ridge import EXACT
 from annotate_server.learning.cycle import Evidence, Learned, Setup
 from annotate_server.learning.estimates import baseline, cutoffs, report
 from annotate_server.learning.estimates.intervals import Json, effective_size, inflation_of
@@ -51,8 +52,13 @@ def learn(setup: Setup, evidence: Evidence) -> Learned:
     )
 
 
-def held_out(spec: Any, data: TrainingSet, rows: Integers) -> tuple[Mask, Floats]:
-    """Classes and probabilities for training rows, from models that never saw them. Cost: 2 to 10 fits."""
+def held_out(
+    spec: Any, data: TrainingSet, rows: Integers, named: Floats | None = None
+) -> tuple[Mask, Floats]:
+    """Classes and probabilities for training rows, from models that never saw them. Cost: 2 to 10 fits.
+
+    With `named`, those models' thresholds are set to name each class on that share of the pool.
+    """
     chosen, probabilities = np.zeros((len(rows), data.n_classes), bool), np.zeros((len(rows), data.n_classes))
     folds = _folds(data, rows)
     for start in range(folds):
@@ -60,6 +66,9 @@ def held_out(spec: Any, data: TrainingSet, rows: Integers) -> tuple[Mask, Floats
         rest = data.take(np.delete(np.arange(len(data.y)), rows[fold]))
         if model := _fitted(spec, rest):
             probabilities[fold] = model.predict_proba(data.features.take(rows[fold]))
+            if named is not None:
+                on_pool = model.predict_proba(data.pool.sample(POOL_PREDICTED))
+                model.thresholds = np.quantile(on_pool, 1 - named, axis=0).diagonal()
             chosen[fold] = model.decide(probabilities[fold])
         else:
             probabilities[fold] = (rest.y.sum(axis=0) + 0.5) / (len(rest.y) + 1)
@@ -99,7 +108,10 @@ def _report(setup: Setup, evidence: Evidence, data: TrainingSet, served: MultiLa
     if len(rows) < FEWEST_LABELS:
         return found
     actual, weights = y[rows], evidence.audit_weights[rows]
-    chosen, probabilities = held_out(setup.model, data, rows)
+    # Past `EXACT` labels each fit is calibrated on a part of its own, so it trades precision for recall otherwise
+    # than the served model does. One label hardly moves the served model's shares by then.
+    named = (on_pool > served.thresholds).mean(axis=0) if len(y) > EXACT else None
+    chosen, probabilities = held_out(setup.model, data, rows, named)
     right, sure = (chosen == actual).all(axis=1), confidence(chosen, probabilities)
     # To the cut-offs, each item is a question with the answer 1, which the model gives if its whole set is right.
     whole_sets = Sample(np.ones(len(rows), int), right.astype(int), np.column_stack([sure, sure]), weights)
