@@ -158,3 +158,9 @@ def test_drift_is_found_in_one_class_of_many():
 def test_what_is_not_offered_is_refused(change, cause):
     with pytest.raises(InvalidInput, match=cause):
         cycle.check(replace(SETUP, **change))
+
+
+def test_held_out_models_can_name_each_class_as_often_as_the_served_one():
+    named = np.array([0.2, 0.6, 0.1, 0])
+    chosen, _ = cycle.held_out("logistic", TrainingSet(POOL, Y, 4, POOL), np.arange(300), named)
+    assert chosen.mean(axis=0) == pytest.approx(named, abs=0.06)
