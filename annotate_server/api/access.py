@@ -61,10 +61,20 @@ def guessing(token: str) -> AbstractContextManager[None]:
     return current_app.extensions["sign_in_limit"].limited(request.remote_addr or "", token)
 
 
+def credential() -> str:
+    """The token or the session by which the caller was identified."""
+    return _bearer_token() or request.cookies.get(cookie_name(), "")
+
+
+def _bearer_token() -> str | None:
+    given = request.authorization
+    return given.token if given and given.type == "bearer" else None
+
+
 def identify() -> User:
-    if (given := request.authorization) and given.type == "bearer" and given.token:
-        with guessing(given.token):
-            return people.bearer_of(services(), given.token)
+    if token := _bearer_token():
+        with guessing(token):
+            return people.bearer_of(services(), token)
     session = request.cookies.get(cookie_name())
     if not session:
         raise NotSignedIn("Send the header `Authorization: Bearer TOKEN`, or sign in.")

@@ -13,7 +13,6 @@ from annotate_server.files.source import listed
 from annotate_server.label_studio import callbacks, config, image_links, registration, sending, sync
 from annotate_server.label_studio.client import Client, Json, split_address
 from annotate_server.label_studio.config import Config
-from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.operations import deletion
 from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.services import Services
@@ -141,7 +140,7 @@ def _register(services: Services, project: Project, link: Link, client: Client, 
     found = Config(**link.config)
     with ExitStack() as undo:
         with services.database.write() as connection:
-            submitting.lock_for_writing(connection, project)
+            projects.lock_for_writing(connection, project)
             _require_unlinked(project, links.find(connection, project_id=project.id))
             known = classes.of(connection, project.id)
             sync.check_choice(project, found)

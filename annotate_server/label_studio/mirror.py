@@ -59,7 +59,7 @@ def apply(
         return False
     touched = [*changed, *(before[id_] for id_ in (*gone, *new) if id_ in before)]
     with services.database.write() as connection:
-        project = submitting.lock_for_writing(connection, project)
+        project = projects.lock_for_writing(connection, project)
         _store(connection, project, link, changed, gone, {task.position for task in touched})
         links.save_state(connection, link)
     return True

@@ -59,3 +59,34 @@ def test_edits_that_would_break_the_project_are_refused(idle_server):
     assert admin.post(f"{sport}/merge", json={"into": known["sport"]}).status_code == 422
     assert admin.post(f"{sport}/merge", json={"into": ids(admin, admin.project())["food"]}).status_code == 404
     assert ids(admin, project) == known
+
+
+def test_the_positive_class_cant_be_retired_by_any_way(idle_server):
+    admin = idle_server.admin
+    project = admin.project(classes=[*CLASSES, "old"], positive_class="food")
+    known = ids(admin, project)
+    food = f"{project}/classes/{known['food']}"
+    admin.ok("PATCH", f"{project}/classes/{known['old']}", retired=True)
+    for reply in (
+        admin.patch(food, json={"retired": True}),
+        admin.post(f"{food}/merge", json={"into": known["old"]}),
+    ):
+        assert reply.status_code == 409 and "is the positive class" in reply.text
+    assert admin.patch(project, json={"positive_class": "old"}).status_code == 422
+    admin.ok("PATCH", project, positive_class=None)
+    admin.ok("PATCH", food, retired=True)
+
+
+def test_a_merged_classs_name_can_be_used_again(idle_server):
+    admin = idle_server.admin
+    project = admin.project(ITEMS[:6], CLASSES)
+    admin.label(project, ["t1", "t2"], TRUTH)
+    known = ids(admin, project)
+    admin.ok("POST", f"{project}/classes/{known['money']}/merge", into=known["food"])
+    listed = admin.ok("POST", f"{project}/classes", name="Money")["classes"]
+    assert [(each["name"], each["merged_into"]) for each in listed[2:]] == [
+        ("money (merged)", "food"),
+        ("Money", None),
+    ]
+    admin.label(project, ["t5"], TRUTH)
+    assert [row["label"] for row in admin.export(project) if row["label"]] == ["food", "food", "Money"]

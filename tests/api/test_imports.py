@@ -186,3 +186,24 @@ def test_annotators_may_not_send_files(admin):
     annotator = admin.user()
     assert send(annotator, admin.project(), "text\na").status_code == 403
     assert annotator.post("/previews", files={"file": ("a.txt", "a")}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("task", "cells", "expected"),
+    [
+        ("single", ["Games", "junk", "food", "1.0"], ["sport", None, "food", "food"]),
+        ("multi_label", ["games|sport", "junk", "junk|food", "[]"], [["sport"], None, ["food"], []]),
+    ],
+)
+def test_a_label_map_renames_labels_and_leaves_some_out(idle_server, admin, task, cells, expected):
+    project = admin.project(task=task)
+    rows = "id,text,label\n" + "".join(f"r{at},some words,{cell}\n" for at, cell in enumerate(cells))
+
+    assert {
+        send(admin, project, rows, label_map=bad).status_code
+        for bad in ("[]", '{"a": 1}', '{"a": "\\u0000"}')
+    } == {422}
+    started = send(admin, project, rows, label_map='{"games": "sport", "junk": null, "1": "food"}')
+    ingest(idle_server, project, started.json()["id"])
+    assert admin.ok("GET", project)["classes"] == ["sport", "food"]
+    assert [row["label"] for row in admin.export(project)] == expected

@@ -1,6 +1,10 @@
+import shutil
+
 from sqlalchemy import func, select
 
+from annotate_server.labeling.operations import deletion
 from annotate_server.labeling.projects import catalog
+from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql.tables import labels
 from tests.running import texts, wait_for
 
@@ -61,3 +65,25 @@ def test_every_method_is_described(admin):
     methods = admin.ok("GET", "/methods")
     assert {"auto", "logistic", "naive-bayes", "forest"} <= {each["name"] for each in methods["models"]}
     assert all(each["description"] for each in methods["models"] + methods["strategies"])
+
+
+def test_work_that_outlives_its_project_logs_nothing_and_leaves_nothing(idle_server, caplog):
+    admin, services = idle_server.admin, idle_server.services
+    project = admin.project(texts(3)[0])
+    stored = catalog.named(services, project.rpartition("/")[2])
+
+    def overtaken(*_):
+        admin.ok("DELETE", f"{project}?confirm={stored.name}")
+        services.folder(stored).save("features", 0, [])
+        raise KeyError("the items are gone")
+
+    assert not dispatch.perform(services, stored.id, ("featurize", 0), overtaken)
+    assert (caplog.text, services.folder(stored).path.exists()) == ("", False)
+
+
+def test_others_can_write_while_a_projects_folder_is_removed(idle_server, monkeypatch):
+    admin, written = idle_server.admin, []
+    stored = catalog.named(idle_server.services, admin.project().rpartition("/")[2])
+    monkeypatch.setattr(shutil, "rmtree", lambda *_, **__: written.append(admin.user().name))
+    deletion.delete(idle_server.services, stored, stored.name)
+    assert written

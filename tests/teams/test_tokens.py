@@ -31,7 +31,7 @@ def id_of(admin, client):
 def test_people_list_only_their_own_tokens_and_admins_all(admin):
     one, other = admin.user(), admin.user("reviewer")
     (own,), (foreign,) = tokens_of(one), tokens_of(other)
-    assert own.keys() == {"id", "user", "kind", "created_at", "expires_at"}
+    assert own.keys() == {"id", "user", "kind", "created_at", "expires_at", "current"}
     assert own in tokens_of(admin) and (own["user"], own["kind"]) == (one.name, "api")
     assert one.delete(f"/tokens/{foreign['id']}").status_code == 404
     assert one.post(f"/tokens/{foreign['id']}/rotation").status_code == 404
@@ -103,3 +103,12 @@ def test_failed_sign_ins_are_limited_without_locking_anyone_out(idle_server, adm
     assert (bear(short, "stranger").status_code, bear("wrong", "elsewhere").status_code) == (429, 401)
     monkeypatch.setattr(sign_in_limit, "SECONDS", 0)
     assert bear(short, "stranger").status_code == 200
+
+
+def test_an_invited_user_has_only_a_link_and_names_differ_by_more_than_case(admin):
+    name = f"Ann {secrets.token_hex(4)}"
+    made = admin.ok("POST", "/users", name=name, role="annotator", invite=True)
+    assert [each["kind"] for each in admin.ok("GET", "/tokens")["tokens"] if each["user"] == name] == ["link"]
+    assert Client(admin.url, made["token"]).get("/session").status_code == 401
+    reply = admin.post("/users", json={"name": name.upper(), "role": "annotator"})
+    assert reply.status_code == 409 and name in reply.text

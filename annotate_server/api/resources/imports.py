@@ -1,6 +1,7 @@
 """Previewing and importing files."""
 
 import json
+import re
 from typing import Any
 
 from flask_smorest.fields import Upload
@@ -15,16 +16,32 @@ from annotate_server.predicting.inputs.columns import KINDS
 from annotate_server.store.sql.projects import Project
 
 blueprint = Blueprint("imports", "Files of items")
+_UNSTORABLE = re.compile("[\\0\\ud800-\\udfff]")
+
+
+def _from_json(text: str) -> Any:
+    """A form has only text, so a mapping comes as JSON. None if it is no JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+class LabelMap(fields.String):
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        meant = _from_json(value)
+        if not isinstance(meant, dict) or not all(
+            each is None or isinstance(each, str) for each in meant.values()
+        ):
+            raise ValidationError("Must be a JSON object that maps labels to a class, or to null.")
+        if _UNSTORABLE.search("".join(filter(None, (*meant, *meant.values())))):
+            raise ValidationError("A name holds a NUL or half of a surrogate pair.")
+        return meant
 
 
 class Kinds(fields.String):
-    """A form has only text, so the mapping from columns to kinds comes as JSON."""
-
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        try:
-            kinds = json.loads(value)
-        except (ValueError, RecursionError):
-            kinds = None
+        kinds = _from_json(value)
         if not isinstance(kinds, dict) or not all(kind in KINDS for kind in kinds.values()):
             raise ValidationError(f"Must be a JSON object that maps columns to one of {', '.join(KINDS)}.")
         if not all(name.isprintable() for name in kinds):
@@ -58,6 +75,12 @@ class ReadOptions(Schema):
 class ImportOptions(ReadOptions):
     kinds = Kinds(metadata={"example": '{"customer": "shown", "zip": "category"}'})
     add_classes = fields.Boolean(metadata={"description": "Labels that are no class yet become classes."})
+    label_map = LabelMap(
+        metadata={
+            "description": "The class that a label of the file stands for. Null leaves the label out.",
+            "example": '{"pos": "positive", "unsure": null}',
+        }
+    )
 
 
 class PassedOver(Schema):

@@ -6,7 +6,7 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import ClassLabel, Data, ItemId, Many, Text, Time
+from annotate_server.api.fields import LARGEST_ID, ClassLabel, Data, ItemId, Many, Text, Time, whole
 from annotate_server.labeling.review import deciding, review_queue, wrong_labels
 from annotate_server.store.sql.labels import ReviewAction
 from annotate_server.store.sql.projects import Project
@@ -17,6 +17,7 @@ blueprint = Blueprint("reviews", "Disagreements, flags and labels that may be wr
 class QueueQuery(Schema):
     reason = fields.String(load_default=None, validate=validate.OneOf([*review_queue.REASONS, "gold"]))
     limit = fields.Integer(load_default=20, validate=validate.Range(1, 200))
+    after = fields.Integer(load_default=0, validate=validate.Range(0, LARGEST_ID // 2))
 
 
 class CaseQuery(Schema):
@@ -43,6 +44,8 @@ class Case(Schema):
     data = Data()
     label = ClassLabel(allow_none=True)
     decided = fields.Boolean()
+    decided_by = fields.String(allow_none=True)
+    revision = fields.Integer(metadata={"description": "Send it as a decision's `based_on`."})
     gold = fields.Boolean()
     reasons = fields.List(fields.String(validate=validate.OneOf(review_queue.REASONS)))
     votes = fields.List(fields.Nested(CastVote))
@@ -56,8 +59,17 @@ class Check(Schema):
     error = fields.String(allow_none=True)
 
 
+class PastDecision(Schema):
+    item = fields.String()
+    key = fields.String()
+
+
 class ReviewQueue(Schema):
     items = fields.List(fields.Nested(Case))
+    next = fields.Integer(allow_none=True, metadata={"description": "Send it as `after`. Null at the end."})
+    undoable = fields.List(
+        fields.Nested(PastDecision), metadata={"description": "The caller's, newest first."}
+    )
     counts = fields.Dict(fields.String(), fields.Integer())
     check = fields.Nested(Check)
 
@@ -68,11 +80,19 @@ class NewDecision(Schema):
     label = ClassLabel(description="Only for the action `decide`.")
     gold = fields.Boolean(metadata={"description": "Serve the item to every annotator, to measure them."})
     comment = Text(5000, 0, allow_none=True)
+    key = Text(
+        metadata={"description": "Makes a repeat harmless. For `revert`, the key of what is taken back."}
+    )
+    based_on = whole(
+        0, 2**63 - 1, metadata={"description": "The case's `revision`. 409 if it is another by now."}
+    )
 
     @validates_schema
     def _has_class_if_needed(self, given: dict[str, Any], **_: Any) -> None:
         if given["action"] == "decide" and "label" not in given:
             raise ValidationError("Missing data for required field.", "label")
+        if given["action"] == "revert" and "key" not in given:
+            raise ValidationError("Missing data for required field.", "key")
         if given["action"] != "decide" and given.keys() & {"label", "gold"}:
             raise ValidationError(f"The action {given['action']} takes neither `label` nor `gold`.", "action")
 
@@ -82,7 +102,7 @@ class NewDecisions(Schema):
 
 
 class Decided(Schema):
-    stored = fields.Integer(metadata={"description": "How many changed anything."})
+    stored = fields.Integer(metadata={"description": "How many were no repeat."})
 
 
 @blueprint.get("/projects/<project>/reviews")
@@ -91,7 +111,8 @@ class Decided(Schema):
 @blueprint.response(200, ReviewQueue)
 def head(query: dict[str, Any], project: Project) -> dict[str, Any]:
     """The first items that wait for a decision"""
-    return review_queue.head(services(), project, query["reason"], query["limit"])
+    page = range(query["after"], query["after"] + query["limit"])
+    return review_queue.head(services(), project, access.caller(), query["reason"], page)
 
 
 @blueprint.get("/projects/<project>/reviews/case")

@@ -56,6 +56,9 @@ class Agreement(Schema):
     classes = fields.List(fields.Nested(ClassAgreement))
     pairs = fields.List(fields.Nested(PairAgreement))
     annotators = fields.List(fields.Nested(Teammate))
+    outdated = fields.Boolean(
+        metadata={"description": "The reliabilities have yet to follow a change of the rules."}
+    )
 
 
 @blueprint.get("/projects/<project>/agreement")

@@ -27,8 +27,12 @@ class NewToken(Token):
     token = fields.String(metadata={"description": "Shown only this once."})
 
 
+class ListedToken(Token):
+    current = fields.Boolean(metadata={"description": "This request came with it."})
+
+
 class Tokens(Schema):
-    tokens = fields.List(fields.Nested(Token))
+    tokens = fields.List(fields.Nested(ListedToken))
 
 
 @blueprint.get("/tokens")
@@ -36,7 +40,7 @@ class Tokens(Schema):
 @blueprint.response(200, Tokens)
 def every() -> dict[str, Any]:
     """The caller's tokens, links and sessions, or for an admin everyone's"""
-    return {"tokens": tokens.every(services(), access.caller())}
+    return {"tokens": tokens.every(services(), access.caller(), access.credential())}
 
 
 @blueprint.post(f"/users/<int(max={LARGEST_ID}):user_id>/tokens")

@@ -17,6 +17,12 @@ class NewUser(Schema):
     id = fields.Integer(dump_only=True)
     name = Text(required=True)
     role = fields.String(required=True, validate=validate.OneOf(people.ROLES))
+    invite = fields.Boolean(
+        load_only=True,
+        metadata={
+            "description": "Makes `token` that of a sign-in link, which lasts a week, and no API token."
+        },
+    )
     token = fields.String(dump_only=True, metadata={"description": "Shown only this once."})
 
 
@@ -48,7 +54,7 @@ class Invitation(Schema):
 @blueprint.response(201, NewUser)
 def create(body: dict[str, Any]) -> dict[str, Any]:
     """Add a user"""
-    user, token = people.create(services(), body["name"], body["role"])
+    user, token = people.create(services(), body["name"], body["role"], body.get("invite", False))
     return {**vars(user), "token": token}
 
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from annotate_server.errors import Conflict, NotAllowed, NotFound, NotSignedIn
 from annotate_server.labeling.services import Services
+from annotate_server.learning.names import fold
 from annotate_server.store.sql import users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.users import TokenKind, User
@@ -36,11 +37,14 @@ def set_up(services: Services) -> str | None:
     return None
 
 
-def create(services: Services, name: str, role: str) -> tuple[User, str]:
+def create(services: Services, name: str, role: str, invited: bool = False) -> tuple[User, str]:
+    """The user and their API token. One who is `invited` gets the token of a sign-in link in its place."""
     with services.database.write() as connection:
-        if users.named(connection, name):
-            raise Conflict(f'There is already a user named "{name}".')
+        if taken := next((each for each in users.names(connection) if fold(each) == fold(name)), None):
+            raise Conflict(f'There is already a user named "{taken}".')
         user = users.add(connection, name, role)
+        if invited:
+            return user, issue(connection, user, "link", INVITATION_SECONDS)
         return user, issue(connection, user, "api")
 
 

@@ -1,6 +1,6 @@
 """Listing, rotating and revoking tokens. Anyone may do so with their own, and an admin with everyone's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, get_args
 
 from annotate_server.errors import Conflict, NotFound
@@ -11,9 +11,12 @@ from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.users import TokenKind, User
 
 
-def every(services: Services, caller: User) -> Sequence[Mapping[Any, Any]]:
+def every(services: Services, caller: User, in_use: str) -> list[dict[str, Any]]:
+    """`in_use` is the token or the session that the caller came with."""
     with services.database.read() as connection:
-        return users.valid_tokens(connection, **_reach(caller))
+        own = {each["id"] for each in users.valid_tokens(connection, digest=people.digest(in_use))}
+        listed = users.valid_tokens(connection, **_reach(caller))
+    return [{**each, "current": each["id"] in own} for each in listed]
 
 
 def create(services: Services, user_id: int) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from annotate_server.errors import Conflict
 from annotate_server.labeling.annotating import overlap, suggestions
 from annotate_server.labeling.annotating.suggestions import Suggestion
 from annotate_server.labeling.services import Services
@@ -25,8 +24,7 @@ class Batch:
 
 
 def take(services: Services, project: Project, user: User, size: int | None = None) -> Batch:
-    if project.settings.archived:
-        raise Conflict(f'The project "{project.name}" is archived.')
+    projects.refuse_if_archived(project)
     leases, ordered = services.leases(project, user), 0
     demand = Demand(
         size or project.settings.batch_size,

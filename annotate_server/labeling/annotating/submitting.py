@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from annotate_server import tasks
-from annotate_server.errors import Conflict, InvalidInput, Unavailable
+from annotate_server.errors import InvalidInput, Unavailable
 from annotate_server.files.labels import Shown
 from annotate_server.labeling.annotating import tallying
 from annotate_server.labeling.annotating.repeats import without_repeats
@@ -69,20 +69,13 @@ def submit(services: Services, project: Project, user: User, submissions: Sequen
     with suppress(Unavailable):
         leases = services.leases(project, user).last_of([item.position for item in named.values()])
     with services.database.write() as connection:
-        project = lock_for_writing(connection, project)
+        project = projects.lock_for_writing(connection, project)
         outcome = record(connection, project, user, submissions, leases=leases, named=named)
     if leases is not None:
         # What Redis misses here is made up for: batches check SQL, and workers look for owed work.
         with suppress(Unavailable):
             _tell_queue(services, project, user, outcome)
     return outcome
-
-
-def lock_for_writing(connection: Connection, project: Project) -> Project:
-    project = projects.get(connection, project.id, lock=True)
-    if project.settings.archived:
-        raise Conflict(f'The project "{project.name}" is archived.')
-    return project
 
 
 def record(

@@ -81,7 +81,7 @@ def add_items(
         if each.label is not None and each.label != ""
     ]
     with services.database.write() as connection:
-        project = submitting.lock_for_writing(connection, project)
+        project = projects.lock_for_writing(connection, project)
         added = _insert(connection, project, drafts)
         if added and seen:
             _register(services, connection, project, seen, expected)

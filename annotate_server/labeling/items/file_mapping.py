@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput
@@ -29,28 +30,30 @@ class FileMapping:
     """`new_classes` must be added to the project before the chunks are."""
 
     def __init__(
-        self, services: Services, project: Project, table: Table, kinds: Mapping[str, Kind], add_classes: bool
+        self, services: Services, project: Project, table: Table, options: Mapping[str, Any]
     ) -> None:
+        """Of an import's `options` it heeds `kinds`, `add_classes` and `label_map`."""
         self._table = table
         with services.database.read() as connection:
             task, fixed = tasks.of(connection, project), columns.kinds(connection, project.id)
             learned = columns.learned(connection, project.id)
         known = task.classes
-        parts = {label: task.files.names_in(label, known.lookup) for label in table.labels}
+        spelled_out = {label: task.files.names_in(label, known.lookup) for label in table.labels}
+        parts = _mapped(spelled_out, options.get("label_map", {}))
         found = {name: _class_for(name, known) for names in parts.values() for name in names}
         self._labels = {
-            label: "|".join(found[name] or name for name in names) for label, names in parts.items()
+            label: "|".join(found[name] or name for name in names) or label for label, names in parts.items()
         }
         self.new_classes = list({fold(name): name for name, ours in found.items() if ours is None}.values())
         if task.files.several_in_file and any(len(names) > 1 for names in parts.values()):
             table.report.note(task.files.several_in_file)
-        self._check_classes(task, add_classes)
+        self._check_classes(task, options.get("add_classes", False))
         spelled = {fold(name): name for name in fixed}
         self._names = [name if name in fixed else spelled.get(fold(name), name) for name in table.columns]
         message = "With this file the project would have more than {} columns."
         limits.check_count(len({*fixed, *self._names}), limits.COLUMNS, message)
         self.sample = table.sample()
-        self.kinds = self._choose_kinds(kinds, fixed)
+        self.kinds = self._choose_kinds(options.get("kinds", {}), fixed)
         rows = [dict(zip(self._names, each.data.values(), strict=True)) for each in self.sample]
         expected = with_new(learned, self.kinds, rows)
         if attachments := Attachments(expected, services.gallery(project), table.images):
@@ -65,7 +68,7 @@ class FileMapping:
         size, renamed = 0, self._names != self._table.columns
         for id_, data, label in islice(self._table.records(), skip, None):
             data = dict(zip(self._names, data.values(), strict=True)) if renamed else data
-            chunk.append(Record(id_, data, label and (self._labels[label] or label)))
+            chunk.append(Record(id_, data, label and self._labels.get(label)))
             size += 20 * len(data) + sum([len(cell) for cell in data.values() if isinstance(cell, str)])
             if len(chunk) == _ROWS_AT_ONCE or size > _CHARACTERS_AT_ONCE:
                 yield chunk
@@ -131,6 +134,16 @@ class FileMapping:
 def class_identity(name: str) -> Value:
     """Equal for a label and its class. A column of numbers with gaps is often saved with 1.0 for the class 1."""
     return exact_number(fold(name))
+
+
+def _mapped(parts: Mapping[str, list[str]], label_map: Mapping[str, str | None]) -> dict[str, list[str]]:
+    """The names in each label, as `label_map` changes them. A label whose names are all left out is no label."""
+    meant = {class_identity(name): target for name, target in label_map.items()}
+    mapped = {
+        label: list(dict.fromkeys(filter(None, (meant.get(class_identity(name), name) for name in names))))
+        for label, names in parts.items()
+    }
+    return {label: names for label, names in mapped.items() if names or not parts[label]}
 
 
 def _class_for(label: str, known: Classes) -> str | None:

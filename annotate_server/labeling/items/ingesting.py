@@ -10,13 +10,12 @@ from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.files.advice import advise
 from annotate_server.files.reading import Record, Table, open_table
-from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.items import adding, uploads
 from annotate_server.labeling.items.file_mapping import FileMapping
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning.names import fold
-from annotate_server.store.sql import classes, history, imports, items
+from annotate_server.store.sql import classes, history, imports, items, projects
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.imports import Import
 from annotate_server.store.sql.projects import Project
@@ -35,7 +34,7 @@ def ingest(services: Services, plan: Plan, import_id: int) -> None:
         run.store(path, scratch)
         outcome = {"state": "done", "message": _summary(run.record)}
     except (InvalidInput, Conflict) as error:
-        kept = f" The first {run.record.rows_read:,} rows are stored." if run.record.rows_read else ""
+        kept = f" Rows stored before that: {run.record.rows_read:,}." if run.record.rows_read else ""
         outcome = {"state": "failed", "message": "".join(filter(str.isprintable, f"{error}{kept}"))}
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -51,20 +50,14 @@ class _Run:
     def store(self, path: Path, scratch: Path) -> None:
         options, task = self.record.options, tasks.TASKS[self._project.task]
         with open_table(path, uploads.read_options(options, task), within=scratch) as table:
-            mapping = FileMapping(
-                self._services,
-                self._project,
-                table,
-                options.get("kinds", {}),
-                options.get("add_classes", False),
-            )
+            mapping = FileMapping(self._services, self._project, table, options)
             shown = {fold(name) for name, kind in mapping.kinds.items() if kind == "shown"}
             advice = advise(
                 mapping.sample, [name for name in table.columns if fold(name) not in shown], table.labels
             )
             report = {"reading": asdict(table.report), "advice": list(map(asdict, advice)), "labels": 0}
             with self._services.database.write() as connection:
-                submitting.lock_for_writing(connection, self._project)
+                projects.lock_for_writing(connection, self._project)
                 if mapping.new_classes:
                     classes.add(connection, self._project.id, mapping.new_classes)
                 self._change(connection, rows=table.size, report=self.record.report or report)

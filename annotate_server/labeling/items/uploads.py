@@ -13,10 +13,9 @@ from annotate_server.errors import NotFound
 from annotate_server.files import preview as previewing
 from annotate_server.files.readers.formats import known_ending
 from annotate_server.files.reading import ReadOptions
-from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
-from annotate_server.store.sql import imports, work
+from annotate_server.store.sql import imports, projects, work
 from annotate_server.store.sql.imports import Import
 from annotate_server.store.sql.projects import Project
 from annotate_server.tasks.task import Task
@@ -27,14 +26,14 @@ _LONGEST_NAME = 255
 def start(
     services: Services, project: Project, name: str, content: IO[bytes], options: dict[str, Any]
 ) -> Import:
-    """`options` are those of `ReadOptions`, and `kinds` and `add_classes`."""
+    """`options` are those of `ReadOptions`, and `kinds`, `add_classes` and `label_map`."""
     path = services.folder(project).uploads / (secrets.token_hex(8) + known_ending(name))
     path.parent.mkdir(parents=True, exist_ok=True)
     name = "".join(filter(str.isprintable, name))[-_LONGEST_NAME:]
     try:
         _save(content, path)
         with services.database.write() as connection:
-            submitting.lock_for_writing(connection, project)
+            projects.lock_for_writing(connection, project)
             started = imports.add(connection, project.id, name, path.name, options)
     except BaseException:
         path.unlink(missing_ok=True)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from annotate_server.errors import InvalidInput
-from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.store.sql import answers, items, projects, withdrawals
@@ -14,7 +13,7 @@ from annotate_server.store.sql.projects import Counts, Project
 def set_withdrawn(services: Services, project: Project, ids: Sequence[str], withdrawn: bool) -> int:
     """All or nothing. Returns how many items this changed."""
     with services.database.write() as connection:
-        project = submitting.lock_for_writing(connection, project)
+        project = projects.lock_for_writing(connection, project)
         named = items.with_ids(connection, project.id, ids)
         if unknown := [each for each in ids if each not in named]:
             raise InvalidInput(

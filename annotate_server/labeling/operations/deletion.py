@@ -1,6 +1,5 @@
 """Deleting a project with all that it holds."""
 
-import shutil
 from contextlib import suppress
 
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
@@ -34,6 +33,7 @@ def finish(services: Services) -> None:
                 deletion.remove_items(connection, project, span)
         with suppress(Unavailable):
             ranking.remove(services.redis, project.uid)
+        # Before the row, which is what leads here again after a crash.
+        services.folder(project).remove()
         with services.database.write() as connection:
             deletion.remove(connection, project)
-            shutil.rmtree(services.folder(project).path, ignore_errors=True)

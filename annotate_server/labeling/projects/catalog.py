@@ -48,6 +48,8 @@ def change(services: Services, project: Project, **options: Any) -> Project:
     with services.database.write() as connection:
         before = projects.get(connection, project.id, lock=True)
         after = _configure(services, connection, before, options)
+        if before.settings.archived and _content(after.settings) != _content(before.settings):
+            projects.refuse_if_archived(after)
         projects.add_to_counts(connection, after, Counts(pool_version=1))
         if _overlap(after.settings) != _overlap(before.settings):
             projects.set_learning(connection, after, team_version=after.learning.team_version + 1)
@@ -95,6 +97,11 @@ def checked_classes(names: Sequence[str], task: type[Task] | Task) -> list[str]:
     return names
 
 
+def _content(settings: ProjectSettings) -> ProjectSettings:
+    """What archiving freezes. Who may open the project is no part of it."""
+    return settings._replace(members_only=False, reserve=0.0)
+
+
 def _overlap(settings: ProjectSettings) -> tuple[float, ...]:
     """All that decides how many labels an item wants."""
     audited = settings.reserve if settings.overlap_audit_only else 1.0
@@ -116,7 +123,10 @@ def _configure(
     values, task = dict(options), tasks.of(connection, project)
     if "positive_class" in values:
         name = values.pop("positive_class")
-        values["positive_class_id"] = None if name is None else task.classes.named(name).id
+        positive = None if name is None else task.classes.named(name)
+        if positive and positive.retired and positive.id != project.settings.positive_class_id:
+            raise InvalidInput(f'The class "{positive.name}" is retired, so it can\'t be the positive class.')
+        values["positive_class_id"] = positive and positive.id
     if "members" in values:
         names = values.pop("members")
         users.set_members(connection, project.id, {_user(connection, name) for name in names})

@@ -7,6 +7,7 @@ from typing import Any
 
 from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput, NotFound
+from annotate_server.files.source import unused_name
 from annotate_server.labeling.projects.catalog import checked_classes
 from annotate_server.labeling.projects.setup import setup_of
 from annotate_server.labeling.services import Services
@@ -69,15 +70,26 @@ def merge(services: Services, project: Project, class_id: int, into: int) -> Non
 def _editing(services: Services, project: Project) -> Iterator[tuple[Connection, Classes]]:
     """Checks the classes that result, and retrains if they are others than before."""
     with services.database.write() as connection:
-        project = projects.get(connection, project.id, lock=True)
+        project = projects.lock_for_writing(connection, project)
         before = classes.of(connection, project.id)
         yield connection, before
         after = (task := tasks.of(connection, project)).classes
         checked_classes([each.name for each in after.live], task)
+        _keep_goal(project, before, after)
         task.check_setup(setup_of(project, after))
         if _meaning(after) != _meaning(before):
             projects.mark_outdated(connection, project)
     dispatch.wake(services, project.id)
+
+
+def _keep_goal(project: Project, before: Classes, after: Classes) -> None:
+    """Without its positive class, the goal would silently become an average over all classes."""
+    positive = project.settings.positive_class_id
+    if positive and after.current(positive).retired and not before.current(positive).retired:
+        raise Conflict(
+            f'"{before.current(positive).name}" is the positive class, which the goal is about. '
+            "First choose another positive class, or none, in the project's settings."
+        )
 
 
 def _meaning(known: Classes) -> dict[int, int | None]:
@@ -99,7 +111,14 @@ def _free_name(connection: Connection, known: Classes, name: str) -> None:
     holder = known.lookup(name)
     if not name.strip():
         raise InvalidInput("A class needs a name.")
-    if holder and not holder.is_former_name:
-        raise Conflict(f'There is already a class named "{holder.name}".')
-    if holder:
+    if holder is None:
+        return
+    if holder.is_former_name:
         classes.remove(connection, holder)
+    elif holder.merged_into:
+        # Labels refer to its row, so that stays under another name.
+        aside = unused_name(f"{holder.name} (merged)", (each.name for each in known.every))
+        classes.change(connection, holder, name=aside)
+    else:
+        retired = " It is retired, and can be restored." * holder.retired
+        raise Conflict(f'There is already a class named "{holder.name}".{retired}')

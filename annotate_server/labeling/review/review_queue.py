@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from annotate_server import tasks
 from annotate_server.errors import NotFound
+from annotate_server.labeling.review.trail import Trail, undoable
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import kinds
 from annotate_server.labeling.work.plan import Plan
@@ -12,23 +13,27 @@ from annotate_server.store.sql import answers, doubts, history, items, labels, t
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.doubts import Reason
 from annotate_server.store.sql.projects import Project
+from annotate_server.store.sql.users import User
 
 REASONS: tuple[Reason, ...] = get_args(Reason)
 
 
-def head(services: Services, project: Project, reason: str | None, limit: int) -> dict[str, Any]:
-    """The first items for one reason, or for any. The reason "gold" lists the gold items."""
+def head(services: Services, project: Project, user: User, reason: str | None, page: range) -> dict[str, Any]:
+    """A page of the items for one reason, or for any. The reason "gold" lists the gold items."""
     with services.database.read() as connection:
-        plan = Plan.load(connection, project.id)
+        plan, limit = Plan.load(connection, project.id), page.stop + 1
         positions = answers.gold_positions(connection, project.id, limit) if reason == "gold" else []
         for each in REASONS:
             if reason in (None, each):
                 positions += doubts.head(connection, project.id, each, limit)
+        positions = list(dict.fromkeys(positions))
         counts = dict.fromkeys(REASONS, 0) | doubts.counts(connection, project.id)
         return {
-            "items": _described(connection, project, list(dict.fromkeys(positions))[:limit]),
+            "items": _described(connection, project, positions[page.start : page.stop]),
+            "next": page.stop if len(positions) > page.stop else None,
             "counts": {**counts, "gold": plan.project.counts.gold},
             "check": _check(plan),
+            "undoable": undoable(connection, project.id, user.id),
         }
 
 
@@ -57,9 +62,9 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
     )
     votes = labels.votes_on(connection, project.id, positions)
     team = teams.among(connection, project.id, {user for each in votes.values() for user in each})
-    described = []
+    logs, described = history.at(connection, project.id, positions), []
     for at in positions:
-        answer, log = given.get(at), history.of_item(connection, project.id, at)
+        answer, log, trail = given.get(at), logs[at], Trail(logs[at])
         standing = {vote.label_id for vote in votes[at].values()}
         open_doubts = {each.reason: each for each in doubted[at] if not each.settled}
         suspect = open_doubts.get("suspect")
@@ -69,6 +74,8 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
                 "data": found[at].data,
                 "label": task.show(answer.value if answer else None),
                 "decided": bool(answer and answer.decided),
+                "decided_by": trail.ruling["user"] if answer and answer.decided and trail.ruling else None,
+                "revision": trail.revision,
                 "gold": bool(answer and answer.gold),
                 "reasons": [each for each in REASONS if each in open_doubts],
                 "votes": [
@@ -81,7 +88,7 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
                     for row in log
                     if row["id"] in standing
                 ],
-                "flags": [row for row in log if row["action"] == "flag"],
+                "flags": trail.flags,
                 "suggestion": {"label": task.show(suspect.value), "confidence": suspect.confidence}
                 if suspect and suspect.value
                 else None,

@@ -7,15 +7,16 @@ from typing import Any
 
 from annotate_server import tasks
 from annotate_server.errors import NotFound
-from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.annotating.tallying import Rules, Votes
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
+from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning import agreement
 from annotate_server.store.sql import answers, history, projects, teams, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.teams import Teammate
+from annotate_server.store.sql.work import Goal
 
 MOST_PAIRS = 200
 TIMED_LABELS = 500
@@ -28,6 +29,7 @@ def report(services: Services, project: Project) -> dict[str, Any]:
         task, votes = tasks.of(connection, project), teams.votes_of(connection, project.id, True)
         rules = Rules(connection, project, task, votes.values())
         annotators = _annotators(connection, project, rules, votes)
+        outdated = _is_outdated(Plan.load(connection, project.id))
     shared = {at: ballot for at, each in votes.items() if len(ballot := rules.ballot(each)) > 1}
     alpha = agreement.alpha((ballot.values() for ballot in shared.values()), interval=True)
     by_class = agreement.by_class(
@@ -48,13 +50,14 @@ def report(services: Services, project: Project) -> dict[str, Any]:
             for pair in agreement.by_pair(list(shared.values()), MOST_PAIRS)
         ],
         "annotators": annotators,
+        "outdated": outdated,
     }
 
 
 def set_aside(services: Services, project: Project, user_id: int, aside: bool) -> None:
     """The answers follow in the background, so that nobody's labels wait for thousands to be rewritten."""
     with services.database.write() as connection:
-        project = submitting.lock_for_writing(connection, project)
+        project = projects.lock_for_writing(connection, project)
         if users.get(connection, user_id) is None:
             raise NotFound(f"There is no user {user_id}.")
         before = teams.among(connection, project.id, [user_id]).get(user_id, Teammate())
@@ -62,6 +65,11 @@ def set_aside(services: Services, project: Project, user_id: int, aside: bool) -
             teams.put(connection, project.id, {user_id: before._replace(set_aside=aside)})
             projects.set_learning(connection, project, team_version=project.learning.team_version + 1)
     dispatch.wake(services, project.id)
+
+
+def _is_outdated(plan: Plan) -> bool:
+    """Whether the reliabilities were learned under other rules, such as before someone was set aside."""
+    return ((plan.of("weigh").done or Goal()).rules or 0) != plan.project.learning.team_version
 
 
 def _annotators(

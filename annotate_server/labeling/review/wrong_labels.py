@@ -7,7 +7,6 @@ import numpy as np
 
 from annotate_server import tasks
 from annotate_server.errors import Conflict
-from annotate_server.labeling.annotating import submitting
 from annotate_server.labeling.annotating.tallying import Rules, Votes
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.training import evidence
@@ -28,7 +27,7 @@ MOST_SUSPECTS = 1000
 
 def order(services: Services, project: Project) -> None:
     with services.database.write() as connection:
-        project = submitting.lock_for_writing(connection, project)
+        project = projects.lock_for_writing(connection, project)
         if not tasks.of(connection, project).finds_wrong_labels:
             raise Conflict("Wrong labels can be looked for only where each item has one class.")
         if (found := len(_checked(connection, project))) < suspects.FEWEST_LABELS:

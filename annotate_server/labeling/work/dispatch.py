@@ -4,7 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from filelock import Timeout
 
@@ -68,10 +68,31 @@ def perform(services: Services, project_id: int, piece: Piece, action: Action, w
     with suppress(Timeout, NotFound):
         with services.database.read() as connection:
             project = projects.get(connection, project_id)
-        with services.folder(project).lock("{}-{}".format(*piece)).acquire(timeout=wait):
+        lock = services.folder(project).lock("{}-{}".format(*piece))
+        with _outliving(services, project), lock.acquire(timeout=wait):
             plan = _plan(services, project_id)
             goal = kinds.owed(plan, piece[:1]).get(piece)
             return goal is not None and _attempt(services, plan, piece, goal, action)
+    return False
+
+
+@contextmanager
+def _outliving(services: Services, project: Project) -> Iterator[None]:
+    """Work may outlive its project. It then fails in any way, and may have made the folder again."""
+    try:
+        yield
+    except Exception:
+        if not _is_deleted(services, project):
+            raise
+        services.folder(project).remove()
+
+
+def _is_deleted(services: Services, project: Project) -> bool:
+    with suppress(Unavailable), services.database.read() as connection:
+        try:
+            projects.get(connection, project.id)
+        except NotFound:
+            return True
     return False
 
 
@@ -92,9 +113,9 @@ def _attempt(services: Services, plan: Plan, piece: Piece, goal: Goal, action: A
     note(started)  # counted beforehand, so that work which kills its worker is not tried for ever
     try:
         reached = action(services, plan, piece[1])
-    except NotFound:
-        raise
     except Exception as error:
+        if isinstance(error, NotFound) or _is_deleted(services, plan.project):
+            raise
         expected = isinstance(error, AnnotateError | OSError)
         log.error("%s failed for project %s: %s", piece[0], plan.project.name, error, exc_info=not expected)
         # A full disk or an outage is no fault of the work, which goes on when the cause ends.

@@ -1,6 +1,7 @@
 """A project's files: features, vectors and scores, which can be rebuilt, and its models, uploads and images."""
 
 import logging
+import shutil
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,6 +50,9 @@ class ProjectFolder:
 
     def picker(self, version: int) -> Path:
         return self.path / "pickers" / f"{version}.npz"
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
 
     def lock(self, name: str) -> BaseFileLock:
         """A lock across processes, which the system frees the moment that its holder dies."""

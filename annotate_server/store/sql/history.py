@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, RowMapping, cast, func, select
 
-from annotate_server.store.sql.database import Connection
+from annotate_server.store.sql.database import Connection, chunks
 from annotate_server.store.sql.tables import LabelValue, items, labels, users, votes
 
 
@@ -13,6 +13,31 @@ def of_item(connection: Connection, project_id: int, position: int) -> Sequence[
     query = select(labels, users.c.name.label("user")).join(users)
     query = query.where(labels.c.project_id == project_id, labels.c.position == position)
     return connection.execute(query.order_by(labels.c.id)).mappings().all()
+
+
+def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, list[RowMapping]]:
+    """As `of_item`, by position. An item without a history has an empty entry."""
+    query = select(labels, users.c.name.label("user")).join(users).where(labels.c.project_id == project_id)
+    found: dict[int, list[RowMapping]] = {position: [] for position in positions}
+    for part in chunks(list(found)):
+        in_order = query.where(labels.c.position.in_(part)).order_by(labels.c.position, labels.c.id)
+        for row in connection.execute(in_order).mappings():
+            found[row["position"]].append(row)
+    return found
+
+
+def latest_reviews(connection: Connection, project_id: int, user_id: int, limit: int) -> Sequence[RowMapping]:
+    """A reviewer's actions that say what they replaced, newest first: `id`, `key`, `position` and `item`."""
+    query = (
+        select(*labels.c["id", "key", "position"], items.c.id.label("item"))
+        .join_from(
+            labels,
+            items,
+            (items.c.project_id == labels.c.project_id) & (items.c.position == labels.c.position),
+        )
+        .where(labels.c.project_id == project_id, labels.c.user_id == user_id, labels.c.replaced.is_not(None))
+    )
+    return connection.execute(query.order_by(labels.c.id.desc()).limit(limit)).mappings().all()
 
 
 def between(connection: Connection, project_id: int, span: range) -> dict[int, list[RowMapping]]:

@@ -11,7 +11,7 @@ from annotate_server.store.sql.database import Connection, chunks, upsert
 from annotate_server.store.sql.tables import LabelValue, labels, votes
 
 Action = Literal["label", "skip", "undo", "flag"]
-ReviewAction = Literal["decide", "dismiss", "reopen"]
+ReviewAction = Literal["decide", "dismiss", "reopen", "revert"]
 
 
 class Label(NamedTuple):
@@ -29,6 +29,8 @@ class Label(NamedTuple):
     seconds: float | None
     comment: str | None
     created_at: float
+    replaced: dict[str, Any] | None = None
+    """For a reviewer's action, all that it takes to undo it."""
 
 
 class Vote(NamedTuple):

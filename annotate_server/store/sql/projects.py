@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
-from annotate_server.errors import NotFound
+from annotate_server.errors import Conflict, NotFound
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.tables import projects
 
@@ -146,6 +146,18 @@ def get(connection: Connection, project_id: int, lock: bool = False) -> Project:
     if row is None:
         raise NotFound("The project has been deleted.")
     return _project(row)
+
+
+def lock_for_writing(connection: Connection, project: Project) -> Project:
+    """The start of every change that a person asks for. An archived project takes none."""
+    project = get(connection, project.id, lock=True)
+    refuse_if_archived(project)
+    return project
+
+
+def refuse_if_archived(project: Project) -> None:
+    if project.settings.archived:
+        raise Conflict(f'The project "{project.name}" is archived. An admin can restore it in its settings.')
 
 
 def set_settings(connection: Connection, project: Project, settings: ProjectSettings) -> None:

@@ -30,6 +30,7 @@ LabelValue = Any
 """What a label says, as JSON. Only the project's task looks inside."""
 Json = JSON(none_as_null=True)
 _HAS_TURN = text("turn IS NOT NULL")
+_CAN_REVERT = text("replaced IS NOT NULL")
 _Serial = BigInteger().with_variant(Integer, "sqlite")  # SQLite only numbers INTEGER keys by itself
 
 
@@ -183,9 +184,11 @@ labels = Table(
     Column("seconds", Double),
     Column("comment", Text),
     required("created_at", Double),
+    Column("replaced", Json),  # for a reviewer's action, all that it takes to undo it
     UniqueConstraint("project_id", "user_id", "key"),
     Index(None, "project_id", "position"),
     Index(None, "project_id", "id"),
+    Index(None, "project_id", "user_id", "id", sqlite_where=_CAN_REVERT, postgresql_where=_CAN_REVERT),
     sqlite_autoincrement=True,
 )
 

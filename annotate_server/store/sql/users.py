@@ -39,6 +39,10 @@ def named(connection: Connection, name: str) -> User | None:
     return User(*row) if row else None
 
 
+def names(connection: Connection) -> Sequence[str]:
+    return connection.scalars(select(users.c.name)).all()
+
+
 def get(connection: Connection, user_id: int) -> User | None:
     row = connection.execute(_USERS.where(users.c.id == user_id)).first()
     return User(*row) if row else None

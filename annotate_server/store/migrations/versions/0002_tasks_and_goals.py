@@ -28,11 +28,21 @@ def upgrade() -> None:
     op.drop_column("projects", "multi_label")
     op.add_column("projects", sa.Column("lost_pin", sa.Integer()))
     op.add_column("model_versions", sa.Column("error", sa.Text()))
+    _keep_what_reviews_replace()
     _to_json("doubts", "class_id", "value", ("position", "reason"), lambda class_id: [class_id])
     for name in ("done", "attempted"):
         _to_json("work", name, name, ("kind", "part"), _goal)
     # The files of scores name their model by such a sentence too, so they are written anew.
     op.execute("UPDATE work SET done = NULL WHERE kind = 'score'")
+
+
+def _keep_what_reviews_replace() -> None:
+    op.add_column("labels", sa.Column("replaced", _JSON))
+    some = sa.text("replaced IS NOT NULL")
+    columns = ["project_id", "user_id", "id"]
+    op.create_index(
+        "ix_labels_project_id_user_id_id", "labels", columns, sqlite_where=some, postgresql_where=some
+    )
 
 
 def _rename_columns() -> None:

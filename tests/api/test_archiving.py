@@ -1,0 +1,62 @@
+"""An archived project takes no change, by any route."""
+
+import re
+
+from annotate_server.api.app import create_app
+from tests.running import texts
+
+# Reading by POST, repairs, and the two steps of deleting.
+ALLOWED = {"POST /predictions", "POST /retries", "POST /label-studio/sync", "DELETE /label-studio", "DELETE "}
+
+
+def test_every_write_is_refused(idle_server):
+    admin, (items, _) = idle_server.admin, texts(3)
+    project = admin.project(items[:2], ["sport", "food", "money"])
+    admin.label(project, ["t0"], {"t0": "money"})
+    _, food, money = (each["id"] for each in admin.ok("GET", f"{project}/classes")["classes"])
+    writes = {
+        "PATCH ": {"json": {"overlap": 2}},
+        "POST /classes": {"json": {"name": "travel"}},
+        f"PATCH /classes/{money}": {"json": {"name": "cash"}},
+        f"POST /classes/{money}/merge": {"json": {"into": food}},
+        "POST /items": {"json": {"items": items}},
+        "POST /imports": {"files": {"file": ("rows.csv", b"text\none")}},
+        "POST /withdrawals": {"json": {"items": ["t0"]}},
+        "POST /batches": {},
+        "POST /labels": {"json": {"labels": [{"item": "t1", "label": "food"}]}},
+        "POST /reviews": {"json": {"decisions": [{"item": "t1", "label": "food"}]}},
+        "POST /reviews/checks": {},
+        "PUT /set-aside/1": {},
+        "DELETE /set-aside/1": {},
+        "PUT /models/pinned": {"json": {"version": 1}},
+        "DELETE /models/pinned": {},
+        "PUT /random-picks": {"json": {"count": 1}},
+    }
+    routes = {
+        f"{method} {re.sub('<[^>]+>', '*', rule.rule.partition('<project>')[2])}"
+        for rule in create_app(idle_server.services).url_map.iter_rules()
+        for method in rule.methods - {"GET", "HEAD", "OPTIONS"}
+        if "<project>" in rule.rule
+    }
+    assert routes - ALLOWED == {re.sub(r"\d+", "*", route) for route in writes}
+
+    before = admin.ok("PATCH", project, archived=True), admin.export(project)
+    replies = {
+        route: admin.request(route.partition(" ")[0], project + route.partition(" ")[2], **body)
+        for route, body in writes.items()
+    }
+    assert [
+        route
+        for route, reply in replies.items()
+        if reply.status_code != 409 or "is archived" not in reply.text
+    ] == []
+    assert (admin.ok("GET", project), admin.export(project)) == before
+
+
+def test_its_members_can_change_and_restoring_can_come_with_settings(idle_server):
+    admin, user = idle_server.admin, idle_server.admin.user()
+    project = admin.project()
+    for _ in range(2):
+        admin.ok("PATCH", project, archived=True, guidelines="Done.")
+    assert admin.ok("PATCH", project, members=[user.name])["members"] == [user.name]
+    assert admin.ok("PATCH", project, archived=False, batch_size=3)["batch_size"] == 3
