@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+
 
 class Desk:
     """The labeling page."""

@@ -75,7 +75,7 @@ export async function openItem(project, item, onLabel) {
       ),
   );
   dialog.addEventListener("keydown", (event) => {
-    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
+    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
     if (isPlain && !project.archived && picker.press(event)) event.preventDefault();
   });
   try {

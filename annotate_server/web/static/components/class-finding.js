@@ -3,7 +3,8 @@
 import { h, name } from "../core/dom.js";
 import { input, keyCap } from "./controls.js";
 
-export const FINDING_HELP = "by the key on the class. Among many classes, type a few letters and press Enter.";
+export const FINDING_HELP =
+  "by the key on the class. Among many classes, type a few letters or use the arrows, and press Enter.";
 const DIGITS = [..."1234567890"];
 
 const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
@@ -30,28 +31,45 @@ export function classButton(label, { key, title, onclick, mark }) {
   return h("button.choice", attributes, cap, h("span.choice-name", name(label), mark));
 }
 
-/** Calls `filter()` when its text changes, `enter()` for Enter, and `move(1 or -1)`, which may refuse, for an arrow. */
+/** Calls `filter()` when its text changes, `enter()` for Enter, and `move(key)` for an arrow. That says if it moved. */
 export function searchBox(classes, { filter, enter, move }, attributes) {
-  function onkeydown(event) {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.isComposing) return;
-    if (event.key === "Enter") {
-      if (!event.repeat) enter();
-    } else if (event.key === "Escape" && box.value) {
+  function use({ key, shiftKey, ctrlKey, metaKey, altKey }) {
+    if (key === "Enter") {
+      enter();
+      return true;
+    }
+    if (key === "Escape") {
+      const typed = box.value;
       box.value = "";
       filter();
-    } else if (!step || move(step) === false) return;
-    event.preventDefault();
+      return Boolean(typed);
+    }
+    if (!key.startsWith("Arrow") || shiftKey || ctrlKey || metaKey || altKey) return false;
+    if (key === "ArrowUp" || key === "ArrowDown") return move(key) || true;
+    // Inside the text, and left of the first match, they move the caret.
+    return box.selectionStart === box.value.length && move(key);
   }
+  const onkeydown = (event) => void (!event.isComposing && use(event) && event.preventDefault());
   const placeholder = `Find one of ${classes.length} classes${hasKeyboard() ? ", then press Enter" : ""}`;
   const typing = { autocapitalize: "off", spellcheck: "false", autofocus: hasKeyboard(), oninput: filter, onkeydown };
   const box = input({ ...typing, placeholder, "aria-label": "Find a class", ...attributes });
   return box;
 }
 
+/** The place in `list`, a grid, to which an arrow leads from the place `at`. From -1, which is none, it is the first. */
+export function placeAfter(list, at, key) {
+  const size = list.children.length;
+  if (at < 0) return size ? 0 : -1;
+  const columns = getComputedStyle(list).gridTemplateColumns.split(" ").length;
+  const row = size > columns ? columns : 1;
+  const next = at + { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -row, ArrowDown: row }[key];
+  const hasRowBelow = Math.floor(at / row) < Math.floor((size - 1) / row);
+  return next < 0 || (next >= size && !hasRowBelow) ? at : Math.min(next, size - 1);
+}
+
 /** Sends a typed character to the box, wherever the focus is. Returns false, so that the browser still types it. */
 export function typeInto(box, { key }) {
-  if (/^\S$/u.test(key)) box.focus();
+  if (/^(\S|ArrowLeft|ArrowRight)$/u.test(key)) box.focus();
   return false;
 }
 

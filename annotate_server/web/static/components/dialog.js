@@ -1,15 +1,21 @@
 // Modal dialogs. The browser traps the focus, closes them on Escape and gives the focus back.
 
 import { h, newId } from "../core/dom.js";
+import { sceneChanged } from "../core/gestures.js";
 import { button, form, submit } from "./controls.js";
 
 export function openDialog(title, ...content) {
   const heading = h("h2", { id: newId() }, title);
   const dismiss = button("×", () => dialog.close(), "quiet.dismiss", { "aria-label": "Close" });
-  const dialog = h("dialog", { "aria-labelledby": heading.id, onclose: () => dialog.remove() });
+  const onclose = () => {
+    dialog.remove();
+    sceneChanged();
+  };
+  const dialog = h("dialog", { "aria-labelledby": heading.id, onclose });
   dialog.append(h("div.stack", heading, content), dismiss);
   document.body.append(dialog);
   dialog.showModal();
+  sceneChanged();
   return dialog;
 }
 

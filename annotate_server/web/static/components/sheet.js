@@ -1,6 +1,7 @@
 // The card that holds the item in hand, for annotators and reviewers.
 
 import { h, live, name } from "../core/dom.js";
+import { sceneChanged } from "../core/gestures.js";
 
 const PAGES = { ArrowDown: 0.2, ArrowUp: -0.2, PageDown: 0.85, PageUp: -0.85 };
 
@@ -9,6 +10,7 @@ export function itemSheet(draw) {
   const sheet = live(h("section.card.sheet", { tabindex: 0, "aria-label": "Item", "aria-live": "polite" }), draw);
   return Object.assign(sheet, {
     ready() {
+      sceneChanged();
       // Enter must answer the next item, and not press again what was last clicked.
       const isLeftOver = document.activeElement.matches("main :is(button, input):not(:focus-visible)");
       if (isLeftOver) sheet.focus({ preventScroll: true });

@@ -2,6 +2,7 @@
 
 import { api, session } from "../core/api.js";
 import { fill, h, name } from "../core/dom.js";
+import { sceneChanged } from "../core/gestures.js";
 import { projectLink } from "../core/links.js";
 import { outbox } from "../core/outbox.js";
 import { switchTheme } from "../core/theme.js";
@@ -43,6 +44,7 @@ export class Shell {
   show(content) {
     this.#main.inert = false;
     fill(this.#main, content);
+    sceneChanged();
     scrollTo(0, 0);
     (this.#main.querySelector("[autofocus]") ?? this.#main).focus({ preventScroll: true });
   }

@@ -10,8 +10,9 @@
 //   picker(project, choose)     The editor, which calls `choose(label)` when the user is done. It returns:
 //     element                     the controls, which go under the item;
 //     view(data)                  the item, as an element. A label may be edited on it, such as by marking its text;
-//     offer({ suggestion, current, rivals })  starts on the item last viewed. Each part is optional: the model's
-//                                 `{ label, confidence }`, the item's present label, and the labels in dispute;
+//     offer({ suggestion, current, rivals, draft })  starts on the item last viewed. Each is optional: the model's
+//                                 `{ label, confidence }`, the item's present label, the labels in dispute, a draft;
+//     draft()                     the label as far as the user has made it, or undefined;
 //     press(event)                handles a key, and returns whether it used it.
 //   keys(verb)                  The picker's lines in the help, as `[keys, meaning]`. `verb` is "Label" or "Decide".
 //   reviewCommands(label, choose)  More commands for `commandBar`, each with a `help` sentence. `label()` is the case's.

@@ -52,7 +52,7 @@ export default async function reviewView({ project, path, query, signal }) {
     },
     { title: "Help", key: "?", can: () => true, run: () => help(project, taskCommands) },
   ];
-  const actions = commandBar(commands, otherKey, signal);
+  const actions = commandBar(commands, otherKey, signal, { whileTyping: ["*"] });
   const sheet = itemSheet(drawSheet);
   const opinions = live(h("section.card.stack.opinions", { "aria-label": "Opinions", tabindex: 0 }), (shown) =>
     drawOpinions(shown, task),

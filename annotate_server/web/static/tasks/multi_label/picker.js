@@ -5,9 +5,7 @@ import { keyCap } from "../../components/controls.js";
 import { itemView } from "../../components/item.js";
 import { fill, h, name, names } from "../../core/dom.js";
 import { count } from "../../core/format.js";
-
-// Confirming nothing is a label too, so the second half of a double press must not reach the next item.
-const UNSEEN_MS = 300;
+import { isDoubleKey, sceneChanged } from "../../core/gestures.js";
 
 export function picker(project, choose) {
   const { classes } = project;
@@ -16,17 +14,27 @@ export function picker(project, choose) {
   const buttons = new Map(classes.map((label, at) => [label, toggler(label, keys?.[at])]));
   const list = h(keys ? "div.choices" : "div.matches", { role: "group", "aria-label": "Classes" }, ...buttons.values());
   const summary = h("p.muted", { role: "status" });
-  const confirmer = h("button.button.primary", { type: "button", "aria-keyshortcuts": "Enter", onclick: confirm });
+  const confirmer = h("button.button.primary", { type: "button", "aria-keyshortcuts": "Enter", onclick: enter });
   const box = !keys && finding.searchBox(classes, { filter, enter, move });
-  let [shown, active, confirmedAt, isSuggested] = [classes, -1, -Infinity, false];
+  let [shown, active, isSuggested, isTouched] = [classes, -1, false, false];
 
   function toggler(label, key) {
-    const button = finding.classButton(label, { key, title: descriptions.get(label), onclick: () => toggle(label) });
+    function onclick({ detail }) {
+      toggle(label);
+      // After a click Enter confirms. Whoever came by Tab keeps their place.
+      if (detail && button === document.activeElement) readyToConfirm();
+    }
+    const button = finding.classButton(label, { key, title: descriptions.get(label), onclick });
     button.append(h("span.tick", { "aria-hidden": true }, "✓"));
     return button;
   }
 
   const ticked = () => classes.filter((label) => chosen.has(label));
+  const isFinding = () => Boolean(box && box.value.trim()) || active >= 0;
+  function readyToConfirm() {
+    confirmer.focus({ preventScroll: true });
+    if (box) finding.refocus(box);
+  }
 
   function draw() {
     buttons.forEach((button, label) => {
@@ -41,22 +49,21 @@ export function picker(project, choose) {
     const typed = shown.length
       ? [`Enter ${chosen.has(shown[active]) ? "removes" : "adds"} `, name(shown[active] ?? "")]
       : "No class matches.";
-    fill(summary, box.value ? typed : standing);
+    fill(summary, isFinding() ? typed : standing);
     const action = chosen.size ? `Confirm ${count(chosen.size, "class", "classes")}` : "No class applies";
-    fill(confirmer, action, keyCap("Enter"));
+    const step = chosen.has(shown[active]) ? "Remove the class" : "Add the class";
+    fill(confirmer, isFinding() ? step : action, keyCap("Enter")).disabled = !shown.length;
   }
 
   function toggle(label) {
     if (!chosen.delete(label)) chosen.add(label);
-    [confirmedAt, isSuggested] = [-Infinity, false];
-    if (box.value) clearBox();
+    [isSuggested, isTouched] = [false, true];
+    if (isFinding()) {
+      clearBox();
+      // Another class, or Confirm, is now under the finger.
+      sceneChanged();
+    }
     draw();
-  }
-
-  function confirm() {
-    if (performance.now() - confirmedAt < UNSEEN_MS) return;
-    confirmedAt = performance.now();
-    choose(ticked());
   }
 
   function filter() {
@@ -72,37 +79,40 @@ export function picker(project, choose) {
     finding.refocus(box);
   }
 
-  function move(step) {
-    if (!box.value) return false;
-    active = Math.min(shown.length - 1, Math.max(0, active + step));
+  function move(key) {
+    const from = active;
+    active = finding.placeAfter(list, from, key);
     buttons.get(shown[active])?.scrollIntoView({ block: "nearest" });
     draw();
+    return active !== from;
   }
 
-  function enter() {
-    if (!box.value.trim()) confirm();
-    else if (shown[active]) toggle(shown[active]);
+  /** What Enter and the main button do. */
+  function enter(event) {
+    if (isFinding()) return shown[active] && toggle(shown[active]);
+    // Confirming nothing is a label too, so the second half of a double Enter must not reach the next item.
+    if (isTouched || event?.detail || !isDoubleKey()) choose(ticked());
   }
 
-  // A held Enter would press the focused button again and again.
-  const onkeydown = (event) => event.key === "Enter" && event.repeat && event.preventDefault();
   const choices = keys ? list : h("div.finder", box, list);
-  const element = h("div.class-set", { onkeydown }, choices, h("div.row.spread", summary, confirmer));
+  const element = h("div.class-set", choices, h("div.row.spread", summary, confirmer));
   return {
     element,
     view: itemView,
-    offer({ suggestion, current }) {
+    offer({ suggestion, current, draft }) {
       chosen.clear();
-      for (const label of current ?? suggestion?.label ?? []) if (buttons.has(label)) chosen.add(label);
-      isSuggested = !current && Boolean(suggestion);
+      for (const label of draft ?? current ?? suggestion?.label ?? []) if (buttons.has(label)) chosen.add(label);
+      [isSuggested, isTouched] = [!(draft ?? current) && Boolean(suggestion), Boolean(draft)];
       if (box) clearBox();
       draw();
     },
+    draft: () => (isTouched ? ticked() : undefined),
     press(event) {
       if (event.defaultPrevented) return false;
       if (event.key === "Enter") {
-        const isOurs = element.contains(event.target) || !event.target.closest("a, button, summary, input, textarea");
-        if (isOurs) confirm();
+        // On a button, such as a class's, it presses that button.
+        const isOurs = !event.target.closest("a, button, summary, input[type=text], textarea");
+        if (isOurs) enter();
         return isOurs;
       }
       if (box) return finding.typeInto(box, event);
@@ -110,7 +120,7 @@ export function picker(project, choose) {
       if (label === undefined) return false;
       toggle(label);
       // Enter is next, and must not press whatever had the focus.
-      confirmer.focus({ preventScroll: true });
+      readyToConfirm();
       return true;
     },
   };

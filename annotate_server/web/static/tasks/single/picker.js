@@ -5,19 +5,9 @@ import { itemView } from "../../components/item.js";
 import { fill, h, name, newId } from "../../core/dom.js";
 import { percent } from "../../core/format.js";
 
-const DOUBLE_CLICK_MS = 300;
-let clickedAt = 0;
-
 export function picker(project, choose) {
   const keys = finding.keysOf(project.classes);
   return (keys ? byKey : byTyping)(project.classes, finding.descriptionsOf(project), choose, keys);
-}
-
-/** Its second half would label the next item unseen. The system's own limit is too long for a quick annotator. */
-function isDoubleClick({ detail, timeStamp }) {
-  const pause = timeStamp - clickedAt;
-  clickedAt = timeStamp;
-  return detail > 1 && pause < DOUBLE_CLICK_MS;
 }
 
 function mark(label, suggestion, current) {
@@ -29,7 +19,7 @@ function byKey(classes, descriptions, choose, keys) {
   const isKey = (label, at) => label.toLowerCase() === keys[at];
   const marks = classes.map(() => h("span"));
   const buttons = classes.map((label, at) => {
-    const onclick = (event) => isDoubleClick(event) || choose(label);
+    const onclick = () => choose(label);
     return finding.classButton(label, { key: keys[at], title: descriptions.get(label), onclick, mark: marks[at] });
   });
   const selector = classes.every(isKey) ? "div.choices.keypad" : "div.choices";
@@ -37,6 +27,7 @@ function byKey(classes, descriptions, choose, keys) {
   return {
     element: h(selector, { role: "group", "aria-label": "Classes" }, buttons),
     view: itemView,
+    draft: () => undefined,
     offer({ suggestion, current }) {
       suggested = classes.find((label) => label === suggestion?.label);
       classes.forEach((label, at) => fill(marks[at], mark(label, suggestion, current)));
@@ -68,7 +59,7 @@ function byTyping(classes, descriptions, choose) {
     const next = classes.filter((label) => rivals?.includes(label));
     shown = typed ? finding.matching(classes, descriptions, typed) : [...new Set([...first, ...next, ...classes])];
     const entry = (label) => {
-      const onclick = (event) => isDoubleClick(event) || choose(label);
+      const onclick = () => choose(label);
       const attributes = { role: "option", id: newId(), title: descriptions.get(label), onclick };
       return h("div.choice", attributes, h("span.choice-name", name(label), mark(label, suggestion, current)));
     };
@@ -84,14 +75,17 @@ function byTyping(classes, descriptions, choose) {
     box.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
   }
 
-  function move(step) {
-    activate(Math.min(shown.length - 1, Math.max(0, active + step)));
+  function move(key) {
+    const from = active;
+    activate(finding.placeAfter(list, from, key));
     list.children[active]?.scrollIntoView({ block: "nearest" });
+    return active !== from;
   }
 
   return {
     element: h("div.finder", box, list, nothing),
     view: itemView,
+    draft: () => undefined,
     offer(marks) {
       ({ suggestion, current, rivals } = marks);
       box.value = "";
