@@ -2,12 +2,12 @@
 
 import { button, field, input, select, textarea } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
-import { badge, pageHead, table } from "../components/surfaces.js";
+import { archivedNotice, badge, pageHead, table } from "../components/surfaces.js";
 import { api } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { count, NONE, number } from "../core/format.js";
 
-export default async function classesView({ path }) {
+export default async function classesView({ project, path }) {
   const route = (each) => `${path}/classes/${each.id}`;
   const apply = async (request) => list.show((await request).classes);
 
@@ -23,13 +23,17 @@ export default async function classesView({ path }) {
     });
   }
 
-  function merge(each, classes) {
+  async function merge(each, classes) {
+    const isPositive = (await api.get(path)).positive_class === each.name;
     const others = classes.filter((other) => other.id !== each.id && !other.retired && !other.merged_into);
     const choices = [["", "Choose a class"], ...others.map((other) => [other.id, other.name])];
     const into = select(choices, "", { required: true });
     ask({
       title: ["Merge ", name(each.name)],
-      text: `Its ${count(each.labels, "label")} will count as the other class. The classes can't be split again.`,
+      text: [
+        `Its ${count(each.labels, "label")} will count as the other class. The classes can't be split again.`,
+        isPositive && " This is the positive class, so the goal will then be about both together.",
+      ],
       content: field("Merge into", into),
       confirm: "Merge",
       danger: true,
@@ -47,7 +51,7 @@ export default async function classesView({ path }) {
   }
 
   function actions(each, classes) {
-    if (each.merged_into) return null;
+    if (each.merged_into || project.archived) return null;
     const act = (verb, action) => button(verb, action, "small", { "aria-label": `${verb} ${each.name}` });
     const restore = () => apply(api.patch(route(each), { retired: false }));
     return [
@@ -67,8 +71,8 @@ export default async function classesView({ path }) {
     return table("Classes", columns, classes);
   });
   await apply(api.get(`${path}/classes`));
-  const add = button("Add a class", () => edit(null), "primary");
-  return [pageHead("Classes", "No change here erases a label.", add), list];
+  const add = !project.archived && button("Add a class", () => edit(null), "primary");
+  return [pageHead("Classes", "No change here erases a label.", add), archivedNotice(project), list];
 }
 
 const fate = ({ merged_into, retired }) =>

@@ -1,23 +1,17 @@
 // Items in, and labels out.
 
-import { checkbox, field, form, numeric, option, select, submit } from "../components/controls.js";
+import { checkbox, form, option, submit } from "../components/controls.js";
 import { card, notice, pageHead, progress, status } from "../components/surfaces.js";
-import { address, api, ApiError } from "../core/api.js";
+import { api } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
+import { inPageWords, OPTIONS } from "../core/wording.js";
 import { taskOf } from "../tasks/index.js";
+import { exportCard } from "./export.js";
 import { readingReport } from "./preview.js";
 import { Upload } from "./upload.js";
 
-const FORMATS = {
-  csv: "CSV",
-  xlsx: "Excel",
-  jsonl: "JSON Lines",
-  parquet: "Parquet",
-  zip: "Zip, with the images",
-  "label-studio": "Label Studio JSON",
-};
 const STATES = { running: ["Importing", "accent"], done: ["Imported", "good"], failed: ["Failed", "bad"] };
 
 export default async function dataView({ project, path, query, signal }) {
@@ -25,8 +19,9 @@ export default async function dataView({ project, path, query, signal }) {
   let imports;
   const load = async () => list.show((imports = (await api.get(`${path}/imports`)).imports));
   await load();
-  poll(() => imports.some((each) => each.state === "running") && load(), 1, signal);
-  const exporting = exportCard(path, query);
+  const isImporting = () => imports.some((each) => each.state === "running");
+  poll(() => isImporting() && load(), 1, signal);
+  const exporting = await exportCard({ path, query, signal }, isImporting);
   const adding = !project.archived && addCard(project, path, load, signal);
   const order = query.has("accuracy") ? [exporting, list, adding] : [list, adding, exporting];
   return h(
@@ -44,7 +39,7 @@ function importList(project, imports) {
       h("div.row.spread", h("strong", name(each.file_name)), status(...STATES[each.state])),
       each.state === "running" &&
         progress(each.rows === null ? null : each.added + each.existing, each.rows, `Import of ${each.file_name}`),
-      each.state === "failed" ? notice(each.message, "bad") : h("p.muted", each.message),
+      each.state === "failed" ? notice(inPageWords(each.message), "bad") : h("p.muted", each.message),
       notes.length > 0 && h("details", h("summary", "Notes on this file"), h("div.stack", notes)),
     );
   };
@@ -58,7 +53,7 @@ function importList(project, imports) {
 
 function addCard(project, path, onStart, signal) {
   const addClasses = checkbox(false);
-  const newClasses = option("Labels that are no class yet become classes", addClasses);
+  const newClasses = option(OPTIONS.add_classes, addClasses);
   const last = h("div.row.spread", { hidden: true }, h("div", newClasses), submit("Import"));
   const upload = new Upload((preview) => {
     [last.hidden, newClasses.hidden] = [!preview, !preview?.labels.length];
@@ -74,41 +69,4 @@ function addCard(project, path, onStart, signal) {
   }
 
   return card("Add items", form(start, upload.element, last));
-}
-
-function exportCard(path, query) {
-  const format = select(FORMATS, "csv");
-  const history = checkbox(false);
-  const wanted = query.has("accuracy") ? Math.round(query.get("accuracy") * 1000) / 10 : null;
-  const accuracy = numeric(wanted, 1, 99.9, { step: "any", required: false, placeholder: "Predict every item" });
-
-  async function download() {
-    const options = {
-      format: format.value,
-      history: history.checked || null,
-      accuracy: accuracy.value && accuracy.value / 100,
-    };
-    // The browser streams the download by itself and would hide a refusal, so that is looked for first.
-    const { cutoff, summary } = await api.get(`${path}/decisions/automation`, { accuracy: options.accuracy });
-    if (options.accuracy && cutoff === null) throw new ApiError(409, summary);
-    h("a", { href: address(`${path}/export`, options), download: true }).click();
-  }
-
-  return card(
-    "Export",
-    h("p.muted", "Every item with its columns, its label, and the model's prediction and confidence."),
-    form(
-      download,
-      h(
-        "div.columns.narrow",
-        field("Format", format),
-        field(
-          "Accuracy that you need, in percent",
-          accuracy,
-          "Optional. Only predictions that the audit sample vouches for are included.",
-        ),
-      ),
-      h("div.row.spread", option("Include each item's history", history), submit("Download")),
-    ),
-  );
 }

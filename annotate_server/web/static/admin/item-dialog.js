@@ -23,6 +23,7 @@ const ACTIONS = {
   flag: ["Flagged", "warn"],
   dismiss: ["Flag dismissed"],
   reopen: ["Reopened"],
+  revert: ["Review undone"],
 };
 
 const columns = (show) => [
@@ -38,19 +39,17 @@ function happened({ action, label, comment }, show) {
   return [action === "decide" ? badge(["Decided: ", show(label)], "good") : what, comment && h("p.text", comment)];
 }
 
-/** A label that is chosen, or a withdrawal, is written to `item`, and then `onLabel` is called. */
-export async function openItem(project, item, onLabel) {
+/** A label that is chosen goes to the outbox. A withdrawal is written to `item`, and then `onChange` is called. */
+export async function openItem(project, item, onChange) {
   function choose(label) {
     outbox.add(project.name, { item: item.id, label, searched: true });
-    item.label = label;
     dialog.close();
-    onLabel();
   }
   async function toggleWithdrawn() {
     await api.post(`${projectPath(project.name)}/withdrawals`, { items: [item.id], withdrawn: !item.withdrawn });
     item.withdrawn = !item.withdrawn;
     dialog.close();
-    onLabel();
+    onChange();
   }
   const task = taskOf(project);
   const picker = task.picker(project, choose);
@@ -61,6 +60,8 @@ export async function openItem(project, item, onLabel) {
     ["Item ", name(item.id)],
     h("div.scroll.quoted", { tabindex: 0, role: "group", "aria-label": "Item" }, view),
     !project.archived && picker.element,
+    !project.archived &&
+      h("p.hint", "A class chosen here is your own label. It counts beside other people's, and changes no decision."),
     h("h3", "History"),
     log,
     !project.archived &&

@@ -9,6 +9,7 @@ import { count, NONE, percent } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { taskOf } from "../tasks/index.js";
 import { openItem } from "./item-dialog.js";
+import { followOwnLabels } from "./own-labels.js";
 
 const PAGE = 50;
 const STATES = [
@@ -39,7 +40,7 @@ export default async function itemsView({ project, path, query, signal }) {
     field("Annotator", among("annotator", people)),
   );
   let found;
-  const draw = () => list.show(found.items.map(({ id, label, withdrawn }) => [id, label, withdrawn]));
+  const draw = () => list.show(found.items.map(({ data, ...state }) => state));
   const list = live(h("div"), () => found.items.length > 0 && table("Items", columns(project, draw), found.items));
   const outcome = h("p.muted", { role: "status" });
   const more = button("Show more", () => load(found), "", { hidden: true });
@@ -78,7 +79,13 @@ export default async function itemsView({ project, path, query, signal }) {
     more.hidden = found.after === null;
   }
 
+  function change(id, values) {
+    Object.assign(found.items.find((item) => item.id === id) ?? {}, values);
+    draw();
+  }
+
   search();
+  followOwnLabels(project, change, signal);
   return [
     pageHead(
       "Items",
@@ -88,15 +95,28 @@ export default async function itemsView({ project, path, query, signal }) {
   ];
 }
 
-function columns(project, onLabel) {
+function columns(project, onChange) {
   const { show } = taskOf(project);
   const opener = (item) =>
-    h("button.opener", { type: "button", onclick: () => openItem(project, item, onLabel) }, excerpt(item.data));
-  const state = ({ label, data, skipped, flagged, withdrawn }) => [
+    h("button.opener", { type: "button", onclick: () => openItem(project, item, onChange) }, excerpt(item.data));
+  const whyNot = (id, data, { mine, decided }) =>
+    h(
+      "p.hint",
+      "Your label ",
+      show(mine, data),
+      decided ? " is stored, but the item is decided. " : " is stored, but outvoted. ",
+      h(
+        "a",
+        { href: projectLink(project.name, "review", { item: id }) },
+        decided ? "Change the decision" : "Decide it",
+      ),
+    );
+  const state = ({ id, label, data, skipped, flagged, withdrawn, unsent, outweighed }) => [
     label !== null && badge(show(label, data), "accent"),
     skipped && [" ", badge("Skipped")],
     flagged && [" ", badge("Flagged", "warn")],
     withdrawn && [" ", badge("Withdrawn")],
+    unsent ? h("p.hint", "Sending ", show(unsent, data), "…") : outweighed && whyNot(id, data, outweighed),
   ];
   const prediction = ({ prediction: guess, confidence, data }) =>
     guess === null ? NONE : [show(guess, data), " ", h("span.muted", percent(confidence))];

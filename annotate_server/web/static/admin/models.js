@@ -4,8 +4,9 @@ import { button } from "../components/controls.js";
 import { estimateColumn, MEASURES } from "../components/estimates.js";
 import { badge, emptyState, notice, pageHead, table } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
-import { address, api } from "../core/api.js";
+import { api } from "../core/api.js";
 import { h, live } from "../core/dom.js";
+import { download } from "../core/download.js";
 import { moment, number } from "../core/format.js";
 import { poll } from "../core/polling.js";
 
@@ -13,7 +14,7 @@ const PAGE = 25;
 const INTRO =
   "The latest version gives the predictions and exports, unless you pin another. Only recent and pinned versions keep their file.";
 
-export default async function modelsView({ path, signal }) {
+export default async function modelsView({ project, path, signal }) {
   // Where each page on the way to this one began.
   const starts = [null];
   const load = async () =>
@@ -27,15 +28,14 @@ export default async function modelsView({ path, signal }) {
 
   function actions({ version, available, pinned, error }) {
     if (error) return h("span.hint", error);
-    const download = {
-      href: address(`${path}/models/${version}/file`),
-      download: true,
-      "aria-label": `Download version ${version}`,
-    };
     return (
       available && [
-        !pinned && button("Pin", () => pin(version), "small", { "aria-label": `Pin version ${version}` }),
-        h("a.button.small", download, "Download"),
+        !pinned &&
+          !project.archived &&
+          button("Pin", () => pin(version), "small", { "aria-label": `Pin version ${version}` }),
+        button("Download", () => download(`${path}/models/${version}/file`), "small", {
+          "aria-label": `Download version ${version}`,
+        }),
       ]
     );
   }
@@ -56,14 +56,7 @@ export default async function modelsView({ path, signal }) {
     const oldest = versions.at(-1).version;
     const turn = (text, move) => button(text, () => (move(), load()));
     const unpin = (text, tone) =>
-      notice(
-        h(
-          "div.row.spread",
-          text,
-          button("Unpin", () => pin(null), "small"),
-        ),
-        tone,
-      );
+      notice(h("div.row.spread", text, !project.archived && button("Unpin", () => pin(null), "small")), tone);
     return [
       pageHead("Models", INTRO),
       pinned &&

@@ -7,15 +7,17 @@ import { api, projectPath } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go, projectLink } from "../core/links.js";
 import { TASKS } from "../tasks/index.js";
+import { strayLabels } from "./stray-labels.js";
 import { Upload } from "./upload.js";
 
 const [DEFAULT_TASK, ...OTHER_TASKS] = Object.values(TASKS);
 
 export default function newProjectView({ signal }) {
   const title = input({ required: true, maxlength: 80 });
-  const classes = textarea({ required: true, rows: 5 });
+  const classes = textarea({ required: true, rows: 5, oninput: compare });
   const guidelines = textarea({ rows: 5, maxlength: 100_000 });
-  const upload = new Upload(propose, signal);
+  const strays = strayLabels();
+  const upload = new Upload((preview) => (propose(preview), compare()), signal);
   const boxes = OTHER_TASKS.map((each) =>
     checkbox(false, { onchange: ({ target }) => setTask(target.checked ? each : DEFAULT_TASK) }),
   );
@@ -27,6 +29,17 @@ export default function newProjectView({ signal }) {
     upload.readFor(task);
   }
 
+  function classesInFile() {
+    const parts = (upload.preview?.labels ?? []).flatMap((label) => task.classesIn(label.name));
+    const names = new Map(parts.toReversed().map((each) => [each.toLowerCase(), each]));
+    return [...names.values()].sort(new Intl.Collator([], { numeric: true }).compare);
+  }
+
+  function compare() {
+    const { complete = true, reading } = upload.preview ?? {};
+    strays.show(classesInFile(), classList(classes.value), complete || !reading.label_column);
+  }
+
   /** The file fills in what the user has not typed. */
   function propose(preview) {
     if (!preview) return;
@@ -35,21 +48,19 @@ export default function newProjectView({ signal }) {
     const fitting = offeredFor !== upload.file && OTHER_TASKS.find(({ choice }) => labels.some(choice.fits));
     if (fitting) offeredFor = upload.file;
     if (fitting && fitting !== task) return setTask(fitting);
-    const parts = labels.flatMap(task.classesIn);
-    const names = [...new Map(parts.toReversed().map((each) => [each.toLowerCase(), each])).values()].sort(
-      new Intl.Collator([], { numeric: true }).compare,
-    );
     for (const [control, value] of [
       [title, nameOf(upload.file)],
-      [classes, names.join("\n")],
+      [classes, classesInFile().join("\n")],
     ]) {
       if (!control.value || control.value === control.dataset.proposed)
         control.value = control.dataset.proposed = value;
     }
   }
 
-  async function create() {
+  async function create({ target }) {
     await upload.ready();
+    // A preview that has only now arrived may have brought questions.
+    if (!target.reportValidity()) return;
     const body = {
       name: title.value.trim(),
       classes: classList(classes.value),
@@ -60,7 +71,7 @@ export default function newProjectView({ signal }) {
     // The project exists now, so a failed upload is tried again from its own page.
     if (upload.file) {
       await upload
-        .send(projectPath(name), { add_classes: true })
+        .send(projectPath(name), strays.options())
         .catch((error) => toast(`The file was not imported. ${error.message}`, "bad"));
     }
     go(projectLink(name, "data"));
@@ -82,6 +93,7 @@ export default function newProjectView({ signal }) {
           field("Classes", classes, "One on each line, at least two. Up to ten get a number key, in this order."),
           field("Guidelines", guidelines, "Optional. Annotators see them beside every item."),
         ),
+        strays.element,
         OTHER_TASKS.map(({ choice }, at) => option(choice.title, boxes[at], "This can't be changed later.")),
       ),
       h("div.row.end", submit("Create the project")),

@@ -8,25 +8,26 @@ import { api, session } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { signInLink } from "../core/links.js";
+import { poll } from "../core/polling.js";
 
 const ROLES = { annotator: "Annotator", reviewer: "Reviewer", admin: "Admin" };
 const LOOPBACK = /^(localhost|127\.|\[::1\])/;
 
-export default async function peopleView() {
+export default async function peopleView({ signal }) {
   const load = async () => list.show((await api.get("users")).users);
   const [newName, role] = [input({ required: true, maxlength: 200 }), select(ROLES, "annotator")];
 
   async function add() {
-    const user = await api.post("users", { name: newName.value.trim(), role: role.value });
+    // If the answer is lost, the person may have been added all the same.
+    const user = await api
+      .post("users", { name: newName.value.trim(), role: role.value, invite: true })
+      .finally(refresh);
     newName.value = "";
-    await api.delete(`users/${user.id}/access`); // a new user's API token, which nobody is shown here
-    await invite(user);
+    showLink(user, user.token);
   }
 
   async function invite(user) {
-    const invitation = await api.post(`users/${user.id}/invitations`);
-    await load();
-    showLink(user, invitation);
+    showLink(user, (await api.post(`users/${user.id}/invitations`).finally(refresh)).token);
   }
 
   function revoke(user) {
@@ -60,12 +61,13 @@ export default async function peopleView() {
   const columns = [
     { title: "Name", cell: (user) => h("strong", name(user.name)) },
     { title: "Role", cell: (user) => ROLES[user.role] ?? user.role },
-    { title: "Access", cell: (user) => (user.active ? status("Active", "good") : status("Revoked")) },
+    { title: "Access", cell: (user) => (user.active ? status("Active", "good") : status("Needs a new link")) },
     { title: "Added", cell: (user) => moment(user.created_at) },
     { title: "Actions", cell: actions, kind: "actions" },
   ];
   const list = live(h("section.card.records"), (users) => table("People", columns, users));
   await load();
+  const refresh = poll(load, 5, signal);
   return [
     pageHead(
       "People",
@@ -79,7 +81,7 @@ export default async function peopleView() {
   ];
 }
 
-function showLink(user, { token, expires_at }) {
+function showLink(user, token) {
   const forOthers = [
     "For others, start the server with ",
     h("code", "--host"),
@@ -89,7 +91,7 @@ function showLink(user, { token, expires_at }) {
     title: ["Send this link to ", name(user.name)],
     label: "Sign-in link",
     value: signInLink(token),
-    hint: `Whoever has it can sign in under this name, until ${moment(expires_at)}.`,
+    hint: "Whoever has it can sign in under this name, for a week.",
     note: LOOPBACK.test(location.hostname) && h("p.hint", "This address works only on this machine. ", forOthers),
   });
 }

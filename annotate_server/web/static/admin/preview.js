@@ -5,6 +5,7 @@ import { isImage, thumbnail } from "../components/image.js";
 import { grid, notice } from "../components/surfaces.js";
 import { h, name } from "../core/dom.js";
 import { count, number } from "../core/format.js";
+import { inPageWords } from "../core/wording.js";
 
 const ROWS = 5;
 const COLUMNS = 100;
@@ -27,8 +28,8 @@ export function readingReport({ reading, advice }) {
       `Passed over ${count(rows, "row")} (${first.join(", ")}${rows > first.length ? ", …" : ""}): ${reason}`,
   );
   return [
-    [...passed, ...reading.notes].map((text) => notice(text)),
-    advice.map(({ message }) => notice(message, "warn")),
+    [...passed, ...reading.notes].map((text) => notice(inPageWords(text))),
+    advice.map(({ message }) => notice(inPageWords(message), "warn")),
   ];
 }
 

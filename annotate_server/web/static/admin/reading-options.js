@@ -1,7 +1,8 @@
-// The options that settle how a file is read. The server's messages name them, so each shows its name in the API.
+// The options that settle how a file is read. Messages name them as `core/wording.js` does.
 
 import { field, input, select } from "../components/controls.js";
 import { fill, h } from "../core/dom.js";
+import { OPTIONS } from "../core/wording.js";
 
 const FORMATS = {
   csv: "CSV or TSV",
@@ -26,24 +27,32 @@ const DECIMALS = { point: "Point: 1,234.5", comma: "Comma: 1.234,5", keep: "Keep
 const choice = (options) => select([["", "Automatic"], ...Object.entries(options)], "");
 const typed = (attributes) => input({ placeholder: "Automatic", ...attributes });
 
+function valueOf(option, text) {
+  if (option === "skip_rows") return text.split(/[\s,]+/).filter(Boolean);
+  if (option === "skip_columns") return text.split(/\s*,\s*/).filter(Boolean);
+  return option.endsWith("_column") && text === "None" ? "" : text || null;
+}
+
 /** `set(option, value)` is called at each change, with null for "automatic". */
 export function readingOptions(set) {
   const sheets = h("datalist", { id: "sheets" });
+  const none = h("datalist", { id: "no-column" }, h("option", { value: "None" }));
+  const column = () => typed({ list: none.id });
   const options = [
-    ["format", "Format", choice(FORMATS)],
-    ["encoding", "Encoding", typed(), "such as utf-8 or cp1252"],
-    ["delimiter", "Separator", choice(DELIMITERS)],
-    ["quotes", "Quotation marks", choice(QUOTES)],
-    ["decimal", "Decimal mark", choice(DECIMALS)],
-    ["header_row", "Header row", typed({ type: "number", min: 0 }), "0 for none"],
-    ["sheet", "Sheet", typed({ list: sheets.id })],
-    ["skip_rows", "Rows to pass over", typed({ placeholder: "None" }), "such as 7, 12"],
-    ["id_column", "Id column's name", typed()],
-    ["label_column", "Label column's name", typed()],
+    ["format", choice(FORMATS)],
+    ["encoding", typed(), "Such as utf-8 or cp1252."],
+    ["delimiter", choice(DELIMITERS)],
+    ["quotes", choice(QUOTES)],
+    ["decimal", choice(DECIMALS)],
+    ["header_row", typed({ type: "number", min: 0 }), "0 for none."],
+    ["sheet", typed({ list: sheets.id })],
+    ["skip_rows", typed({ placeholder: "None" }), "Such as 7, 12."],
+    ["id_column", column(), "Its name, or None."],
+    ["label_column", column(), "Its name, or None."],
+    ["skip_columns", typed({ placeholder: "None" }), "Their names, with commas between."],
   ];
-  const fields = options.map(([option, label, control, example]) => {
-    const value = () =>
-      option === "skip_rows" ? control.value.split(/[\s,]+/).filter(Boolean) : control.value || null;
+  const fields = options.map(([option, control, hint]) => {
+    const value = () => valueOf(option, control.value);
     control.addEventListener("change", () => set(option, value()));
     // Enter applies the option, and doesn't send the form around it.
     control.addEventListener("keydown", (event) => {
@@ -51,13 +60,13 @@ export function readingOptions(set) {
       event.preventDefault();
       set(option, value());
     });
-    return field(label, control, [h("code", option), example && `, ${example}`]);
+    return field(OPTIONS[option], control, hint);
   });
-  const element = h("details", h("summary", "Reading options"), h("div.columns.narrow", fields), sheets);
+  const element = h("details", h("summary", "Reading options"), h("div.columns.narrow", fields), sheets, none);
   return {
     element,
     reset() {
-      options.forEach(([, , control]) => (control.value = ""));
+      options.forEach(([, control]) => (control.value = ""));
       Object.assign(element, { hidden: true, open: false });
     },
     /** Without `reading` the file was refused, and one of the options may be the cure. */
@@ -65,7 +74,7 @@ export function readingOptions(set) {
       element.hidden = false;
       element.open ||= !reading;
       // With a preview, columns are chosen from its lists.
-      fields.slice(-2).forEach((each) => (each.hidden = Boolean(reading)));
+      fields.slice(-3).forEach((each) => (each.hidden = Boolean(reading)));
       if (reading)
         fill(
           sheets,

@@ -4,7 +4,7 @@ import { button, checkbox, field, input, numeric, option, select, textarea } fro
 import { ask } from "../components/dialog.js";
 import { measureOptions } from "../components/estimates.js";
 import { inPercent, settingsCard, shareIn, tidy } from "../components/settings-card.js";
-import { card, pageHead } from "../components/surfaces.js";
+import { archivedNotice, card, pageHead } from "../components/surfaces.js";
 import { api } from "../core/api.js";
 import { h, name } from "../core/dom.js";
 import { count } from "../core/format.js";
@@ -14,11 +14,13 @@ import { taskOf } from "../tasks/index.js";
 export default async function settingsView({ project, path }) {
   const [methods, { users }] = await Promise.all([api.get("methods"), api.get("users")]);
 
-  const sections = [annotating(project), learning(project, methods), goal(project), members(project, users)];
+  const sections = [annotating(project), learning(project, methods), goal(project)];
   return h(
     "div.stack.slim",
     pageHead("Settings", "Changes take effect at once, and keep every label."),
-    sections.map((each) => settingsCard(path, each)),
+    archivedNotice(project),
+    sections.map((each) => settingsCard(path, each, project.archived)),
+    settingsCard(path, members(project, users)),
     ending(project, path),
   );
 }
@@ -26,9 +28,10 @@ export default async function settingsView({ project, path }) {
 function annotating(project) {
   const guidelines = textarea({ value: project.guidelines, rows: 6, maxlength: 100_000 });
   const suggestions = checkbox(project.suggestions);
+  const minutes = tidy(project.lease_seconds / 60);
   const [size, lease] = [
     numeric(project.batch_size, 1, 1000),
-    numeric(tidy(project.lease_seconds / 60), 0, 10_080, { step: "any" }),
+    numeric(minutes, Math.min(0.1, minutes), 10_080, { step: "any" }),
   ];
   return {
     title: "Annotating",
@@ -125,7 +128,7 @@ function ending(project, path) {
   const archive = () =>
     ask({
       title: ["Archive ", name(project.name)],
-      text: "It stops taking labels and leaves the annotators' list. You can still export it, and restore it.",
+      text: "It stops taking labels and changes, and leaves the annotators' list. You can still export it, and restore it.",
       confirm: "Archive",
       action: () => setArchived(true),
     });
@@ -145,7 +148,7 @@ function ending(project, path) {
 
   return card(
     "Archive or delete",
-    h("p.muted", "An archived project keeps everything and takes no labels. A deleted one is gone."),
+    h("p.muted", "An archived project keeps everything as it is. A deleted one is gone."),
     h(
       "div.row",
       project.archived ? button("Restore", () => setArchived(false)) : button("Archive…", archive),

@@ -3,8 +3,8 @@
 import { button, field, form, select, submit } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
 import { showSecret } from "../components/secret.js";
-import { card, pageHead, table } from "../components/surfaces.js";
-import { api } from "../core/api.js";
+import { badge, card, pageHead, table } from "../components/surfaces.js";
+import { api, session } from "../core/api.js";
 import { h, live, name } from "../core/dom.js";
 import { moment } from "../core/format.js";
 
@@ -20,7 +20,7 @@ export default async function tokensView() {
   const load = async () => list.show((await api.get("tokens")).tokens);
   const owner = select(
     users.map((user) => [user.id, user.name]),
-    users[0].id,
+    users.find((user) => user.name === session.user.name).id,
   );
 
   async function make(path) {
@@ -28,6 +28,24 @@ export default async function tokensView() {
     const hint = "A script sends it in the header “Authorization: Bearer TOKEN”.";
     showSecret({ title: ["New token for ", name(made.user)], label: "Token", value: made.token, hint });
     await load();
+  }
+
+  async function makeForOwner() {
+    const user = (await api.get("users")).users.find(({ id }) => id === Number(owner.value));
+    const action = () => make(`users/${user.id}/tokens`);
+    if (user.active) return action();
+    ask({
+      title: ["Let ", name(user.name), " back in?"],
+      text: "They have no access now: it was revoked, or has run out. A token gives it back, to the pages too.",
+      confirm: "Let them back in",
+      danger: true,
+      action,
+    });
+  }
+
+  async function revoke({ id, current }) {
+    await api.delete(`tokens/${id}`);
+    return current ? location.reload() : load();
   }
 
   function confirming(verb, token, effect, action) {
@@ -43,11 +61,11 @@ export default async function tokensView() {
         make(`tokens/${token.id}/rotation`),
       ),
     token.kind !== "configured" &&
-      confirming("Revoke", token, "It ends at once.", () => api.delete(`tokens/${token.id}`).then(load)),
+      confirming("Revoke", token, token.current ? "This signs you out here." : "It ends at once.", () => revoke(token)),
   ];
   const columns = [
     { title: "User", cell: (token) => h("strong", name(token.user)) },
-    { title: "Kind", cell: (token) => KINDS[token.kind] },
+    { title: "Kind", cell: (token) => [KINDS[token.kind], token.current && [" ", badge("This browser", "accent")]] },
     { title: "Made", cell: (token) => moment(token.created_at) },
     { title: "Ends", cell: (token) => (token.expires_at ? moment(token.expires_at) : "Never") },
     { title: "Actions", cell: actions, kind: "actions" },
@@ -56,10 +74,7 @@ export default async function tokensView() {
   await load();
   return [
     pageHead("Tokens", "Only a digest of each is stored, so a lost one can be replaced but not shown again."),
-    card(
-      "A token for a script",
-      form(() => make(`users/${owner.value}/tokens`), h("div.inline", field("User", owner), submit("Make a token"))),
-    ),
+    card("A token for a script", form(makeForOwner, h("div.inline", field("User", owner), submit("Make a token")))),
     list,
   ];
 }

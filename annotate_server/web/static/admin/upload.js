@@ -102,7 +102,7 @@ export class Upload {
     fill(this.#outcome, preview ? previewSummary(preview) : notice(reason.message, "bad"));
     this.#reading.show(preview?.reading);
     if (preview) this.#drawColumns();
-    else this.#columns.querySelector(".scroll")?.remove();
+    else fill(this.#columns);
     this.onPreview(preview);
   }
 

@@ -7,7 +7,7 @@ import { card } from "./surfaces.js";
 import { toast } from "./toast.js";
 
 /** Only what was edited is sent, so two admins don't overwrite each other's other settings. */
-export function settingsCard(path, { title, content, read }) {
+export function settingsCard(path, { title, content, read }, isFrozen = false) {
   let saved = read();
   async function save() {
     const now = read();
@@ -16,6 +16,7 @@ export function settingsCard(path, { title, content, read }) {
     saved = now;
     toast("The settings are saved.");
   }
+  if (isFrozen) return card(title, h("fieldset.stack", { disabled: true }, content));
   return card(title, form(save, content, h("div.row.end", submit("Save"))));
 }
 

@@ -10,6 +10,9 @@ export const card = (title, ...content) => h("section.card.stack", h("h2", title
 
 export const notice = (content, tone = "") => h("div.notice", { "data-tone": tone }, content);
 
+export const archivedNotice = ({ archived }) =>
+  archived && notice("This project is archived. Nothing in it changes until an admin restores it in its settings.");
+
 export const badge = (content, tone = "") => h("span.badge", { "data-tone": tone }, content);
 
 export const status = (content, tone = "") => h("span.status", { "data-tone": tone }, content);

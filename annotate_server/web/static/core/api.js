@@ -1,5 +1,7 @@
 // Calls to the public API, as the signed-in user. Addresses are relative, so a path prefix is fine.
 
+import { messageOf } from "./wording.js";
+
 const PATIENCE_MS = 30_000;
 const UNREACHABLE = "The server can't be reached.";
 
@@ -49,6 +51,8 @@ export const api = {
   put: (path, body) => call("PUT", path, body),
   patch: (path, body) => call("PATCH", path, body),
   delete: (path, query) => call("DELETE", path, undefined, query),
+  /** Resolves to a `File`, however long that takes. */
+  file: (path, query) => call("GET", path, undefined, query, true),
 };
 
 async function call(...request) {
@@ -79,14 +83,15 @@ async function renewProof() {
   return renewed;
 }
 
-async function send(method, path, body, query) {
+async function send(method, path, body, query, isFile = false) {
   const upload = body instanceof FormData;
   const headers = { "X-CSRF-Token": session.user?.csrf_token ?? "" };
   if (body && !upload) headers["Content-Type"] = "application/json";
   let reply, text;
   try {
-    const signal = upload ? null : AbortSignal.timeout(PATIENCE_MS);
+    const signal = upload || isFile ? null : AbortSignal.timeout(PATIENCE_MS);
     reply = await fetch(address(path, query), { method, headers, signal, body: upload ? body : JSON.stringify(body) });
+    if (isFile && reply.ok && reply.headers.has("Content-Disposition")) return await fileIn(reply);
     text = await reply.text();
   } catch {
     throw new ApiError(0, UNREACHABLE);
@@ -94,8 +99,16 @@ async function send(method, path, body, query) {
   if (reply.status === 204) return null;
   if (!reply.headers.get("Content-Type")?.includes("json")) throw notFromTheApi(reply.status);
   const answer = JSON.parse(text);
-  if (!reply.ok) throw new ApiError(reply.status, answer.message);
+  if (!reply.ok) throw new ApiError(reply.status, messageOf(answer));
   return answer;
+}
+
+async function fileIn(reply) {
+  const disposition = reply.headers.get("Content-Disposition");
+  const [, encoded] = /filename\*=UTF-8''([^;]+)/.exec(disposition) ?? [];
+  const name = encoded ? decodeURIComponent(encoded) : /filename="?([^";]+)/.exec(disposition)[1];
+  // With any other type, a browser may add that type's ending to the name.
+  return new File([await reply.blob()], name, { type: "application/octet-stream" });
 }
 
 /** A proxy or a hotel's Wi-Fi may answer in the server's place. That neither acknowledges nor refuses a label. */

@@ -71,8 +71,8 @@ class Outbox extends EventTarget {
     return this.send();
   }
 
-  discardRefused() {
-    this.refused.forEach((entry) => this.#remove(entry));
+  discardRefused(entries = this.refused) {
+    entries.forEach((entry) => this.#remove(entry));
     this.#changed();
   }
 

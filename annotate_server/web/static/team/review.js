@@ -5,7 +5,7 @@ import { button, checkbox, field, keyCap, option, select } from "../components/c
 import { guidance } from "../components/guidance.js";
 import { fetchAhead } from "../components/image.js";
 import { emptySheet, itemSheet, sheetHead } from "../components/sheet.js";
-import { badge, card } from "../components/surfaces.js";
+import { badge, card, notice } from "../components/surfaces.js";
 import { h, live, name } from "../core/dom.js";
 import { number, percent } from "../core/format.js";
 import { go, projectLink, redraw } from "../core/links.js";
@@ -25,13 +25,9 @@ const REASONS = {
 };
 
 export default async function reviewView({ project, path, query, signal }) {
-  const docket = new Docket(
-    { project: project.name, reason: query.get("reason"), only: query.get("item") },
-    update,
-    signal,
-  );
+  const docket = new Docket({ project, reason: query.get("reason"), only: query.get("item") }, update);
   const gold = checkbox(false, { "aria-keyshortcuts": "*" });
-  const open = () => !project.archived && docket.current;
+  const open = () => !project.archived && !docket.surprise && docket.current;
   const choose = (label) => open() && docket.decide({ label, gold: gold.checked });
   const task = taskOf(project);
   const picker = task.picker(project, choose);
@@ -41,7 +37,7 @@ export default async function reviewView({ project, path, query, signal }) {
     topUp();
   };
   const commands = [
-    { title: "Undo", key: "ArrowLeft", can: () => docket.done.length, run: () => docket.undo() },
+    { title: "Undo", key: "ArrowLeft", can: () => !project.archived && docket.canUndo, run: () => docket.undo() },
     { title: "Later", key: "ArrowRight", can: () => docket.current, run: putOff },
     ...taskCommands,
     {
@@ -57,6 +53,7 @@ export default async function reviewView({ project, path, query, signal }) {
   const opinions = live(h("section.card.stack.opinions", { "aria-label": "Opinions", tabindex: 0 }), (shown) =>
     drawOpinions(shown, task),
   );
+  const surprise = live(h("div.surprise", { role: "alert" }), drawSurprise);
   const tally = live(h("div.tally"), drawTally);
   const tools = task.reviewTools.map((tool) => tool({ project, path, refresh: () => refresh() }));
   const answers = h("div.answers.stack", picker.element, option(["Make it a gold item ", keyCap("*")], gold));
@@ -66,23 +63,55 @@ export default async function reviewView({ project, path, query, signal }) {
   const guide = guidance(project);
   let offered, trouble;
 
-  function drawSheet(shown, hasPutOff, problem) {
+  function drawSheet(shown, isComplete, hasPutOff, problem) {
     if (shown) {
       const reasons = [...shown.reasons, ...(shown.gold ? ["gold"] : [])];
       const marks = reasons.map((each) => badge(REASONS[each][0], "warn"));
       return [sheetHead(shown.id, marks), picker.view(shown.data)];
     }
+    if (problem) return emptySheet("No more cases for now", `${problem} This page keeps trying.`);
+    if (!isComplete) return emptySheet("One moment…");
     if (docket.only)
       return emptySheet("Done", null, h("a.button", { href: projectLink(project.name, "review") }, "To the queue"));
-    if (problem) return emptySheet("No more cases for now", `${problem} This page keeps trying.`);
     if (hasPutOff) return emptySheet("Nothing more to review", null, button("Show what you left for later", redraw));
-    return emptySheet("Nothing to review", "Flags, disagreements and labels that may be wrong appear here.");
+    if (docket.reason === "gold") return emptySheet("No more gold items", "A decision can make an item gold.");
+    const elsewhere = docket.reason && "Other cases may wait under “All that is in doubt”.";
+    return emptySheet(
+      "Nothing to review",
+      elsewhere ?? "Flags, disagreements and labels that may be wrong appear here.",
+    );
+  }
+
+  function drawSurprise(kind, shown) {
+    if (!kind) return null;
+    const { decided, decided_by, label, data } = shown;
+    const news = [
+      kind === "refused"
+        ? "Your decision was not stored, since this case had changed. "
+        : "This case has just changed. ",
+      decided && [
+        name(decided_by),
+        " has decided it: ",
+        h("strong", task.show(label, data)),
+        shown.gold && ", as gold",
+        ".",
+      ],
+    ];
+    const accept = () => (docket.accept(), topUp());
+    const choices = h(
+      "div.row",
+      button("Leave it as it is", accept, "primary"),
+      button("Review it again", () => docket.reconsider()),
+    );
+    return notice(h("div.stack", h("p", news), choices), "warn");
   }
 
   function update() {
     if (signal.aborted) return;
     const { current, counts } = docket;
-    sheet.show(current, docket.hasPutOff, !current && trouble?.message);
+    if (current) sheet.show({ id: current.id, data: current.data, reasons: current.reasons, gold: current.gold });
+    else sheet.show(null, docket.isComplete, docket.hasPutOff, (trouble ?? outbox.obstacle)?.message);
+    surprise.show(docket.surprise, docket.surprise && current);
     fetchAhead(docket.cases.slice(0, 4));
     opinions.show(current);
     tally.show(counts);
@@ -93,13 +122,13 @@ export default async function reviewView({ project, path, query, signal }) {
     }
     answers.hidden = !open();
     actions.update();
-    if (current && current !== offered) {
+    if (current && docket.scene !== offered) {
+      offered = docket.scene;
       sheet.ready();
       gold.checked = current.gold;
       const rivals = [...current.votes, current.suggestion].map((each) => each?.label);
       picker.offer({ current: current.label, rivals });
     }
-    offered = current;
   }
 
   function otherKey(event) {
@@ -116,9 +145,10 @@ export default async function reviewView({ project, path, query, signal }) {
     signal,
     (error) => ((trouble = error), update()),
   );
-  const topUp = () => docket.cases.length < FEW && refresh();
+  const topUp = () => (docket.cases.length < FEW || !docket.current) && refresh();
+  outbox.addEventListener("refused", refresh, { signal });
   outbox.addEventListener("saved", topUp, { signal });
-  const stage = h("div.stage", h("h1.unseen", "Review"), tally, sheet, answers, actions.element);
+  const stage = h("div.stage", h("h1.unseen", "Review"), tally, sheet, surprise, answers, actions.element);
   const side = h(
     "aside.sidebar",
     { "aria-label": "About the case" },
@@ -144,12 +174,12 @@ const help = (project, taskCommands) =>
     [["*"], "Make the decision gold: each annotator then gets the item once, unannounced."],
     [["!"], "Dismiss the flag, and decide nothing."],
     [["→"], "Leave the case for later."],
-    [["←", "Ctrl+Z"], "Undo your last decision."],
+    [["←", "Ctrl+Z"], "Undo your last decision or dismissal."],
   ]);
 
 function drawOpinions(shown, task) {
   if (!shown) return null;
-  const { votes, flags, suggestion, decided, label } = shown;
+  const { votes, flags, suggestion, decided, decided_by, label } = shown;
   const show = (each) => task.show(each, shown.data);
   const line = (who, what, comment) => h("li", h("div.row.spread", who, what), comment && h("p.text", comment));
   const vote = (each) =>
@@ -159,9 +189,9 @@ function drawOpinions(shown, task) {
       each.comment,
     );
   const lines = [
-    decided && line("Decided", badge(show(label), "good")),
-    votes.map(vote),
+    decided && line(h("span", "Decided by ", name(decided_by)), badge(show(label), "good")),
     flags.map((each) => line(name(each.user), badge("Flagged", "warn"), each.comment)),
+    votes.map(vote),
     suggestion && line("The model", badge([show(suggestion.label), `, ${percent(suggestion.confidence)}`])),
   ];
   const isEmpty = !(decided || votes.length || flags.length);

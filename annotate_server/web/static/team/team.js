@@ -3,14 +3,14 @@
 import { button, checkbox, field, numeric, option } from "../components/controls.js";
 import { ask } from "../components/dialog.js";
 import { inPercent, settingsCard, shareIn } from "../components/settings-card.js";
-import { badge, card, facts, pageHead, table } from "../components/surfaces.js";
+import { badge, card, facts, notice, pageHead, table } from "../components/surfaces.js";
 import { api, session } from "../core/api.js";
 import { h, live, name, names } from "../core/dom.js";
 import { count, NONE, number, percent, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
 
-const fixed = (value) => (value === null ? NONE : value.toFixed(2));
+const fixed = (value) => (value === null ? NONE : value.toFixed(2).replace("-0.00", "0.00"));
 const figure = (title, cell) => ({ title, cell, kind: "number" });
 const AGREEMENT = [figure("Agree", (row) => percent(row.agreement)), figure("Alpha", (row) => fixed(row.alpha))];
 const RELIABILITY =
@@ -19,7 +19,13 @@ const RELIABILITY =
 
 export default async function teamView({ project, path, signal }) {
   const isAdmin = session.user.role === "admin";
-  const load = async () => report.show(await api.get(`${path}/agreement`));
+  let isOutdated;
+
+  async function load() {
+    const found = await api.get(`${path}/agreement`);
+    isOutdated = found.outdated;
+    report.show(found);
+  }
 
   function setAside({ id, name: who, labels }) {
     ask({
@@ -45,7 +51,7 @@ export default async function teamView({ project, path, signal }) {
       cell: (row) => [name(row.name), row.set_aside && [" ", badge("Set aside", "warn")]],
       kind: "name",
     },
-    figure("Reliability", (row) => percent(row.reliability)),
+    figure("Reliability", (row) => (isOutdated ? NONE : percent(row.reliability))),
     figure("On gold", (row) => (row.gold_items ? `${percent(row.gold_accuracy)} of ${number(row.gold_items)}` : NONE)),
     figure("Labels", (row) => number(row.labels)),
     figure("Skips", (row) => number(row.skips)),
@@ -58,16 +64,18 @@ export default async function teamView({ project, path, signal }) {
       "section.card.stack.records",
       h("h2", "Annotators"),
       h("p.muted", RELIABILITY),
+      found.outdated && notice("The reliabilities are being worked out again."),
       found.annotators.length ? table("Annotators", people, found.annotators) : h("p", "Nobody has labeled yet."),
     ),
     found.items > 0 && h("div.columns.bounded", byClass(found.classes), byPair(found.pairs)),
   ]);
   await load();
   poll(load, 30, signal);
+  poll(() => isOutdated && load(), 2, signal);
   return [
     pageHead("Team", "Where labels differ, the more reliable person's counts for more."),
     report,
-    isAdmin && settingsCard(path, overlap(project)),
+    isAdmin && settingsCard(path, overlap(project), project.archived),
   ];
 }
 

@@ -40,7 +40,8 @@ export function narrowing({ path, refresh }) {
     h("div.inline", field("Random picks to serve next", amount), submit("Order them", "plain")),
   );
   return Object.assign(card("Want narrower intervals?", needs, request), {
-    show({ metrics }) {
+    show({ project, metrics }) {
+      request.hidden = project.archived;
       needs.show(
         metrics.audit_size,
         metrics.narrowing.filter(({ measure }) => measure === "accuracy"),

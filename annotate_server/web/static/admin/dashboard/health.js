@@ -1,7 +1,7 @@
 // The queue, the workers, and anything that has failed.
 
 import { button } from "../../components/controls.js";
-import { facts, notice, status } from "../../components/surfaces.js";
+import { archivedNotice, facts, notice, status } from "../../components/surfaces.js";
 import { toast } from "../../components/toast.js";
 import { api } from "../../core/api.js";
 import { h } from "../../core/dom.js";
@@ -42,7 +42,7 @@ export function failures({ path, refresh }) {
   ];
   return Object.assign(
     panel("div.stack", pick, (failed, reachable, hasWorkers, archived) => [
-      archived && notice("This project is archived. It takes no labels until you restore it in its settings."),
+      archivedNotice({ archived }),
       !reachable && notice("Redis can't be reached. Labels are still stored, but no new items are handed out.", "bad"),
       reachable &&
         !hasWorkers &&

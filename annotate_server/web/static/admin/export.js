@@ -1,0 +1,79 @@
+// Taking out labels and predictions.
+
+import { checkbox, field, form, numeric, option, select, submit } from "../components/controls.js";
+import { card, notice } from "../components/surfaces.js";
+import { api } from "../core/api.js";
+import { fill, h, live, name } from "../core/dom.js";
+import { download } from "../core/download.js";
+import { poll } from "../core/polling.js";
+import { OPTIONS } from "../core/wording.js";
+
+const FORMATS = {
+  csv: "CSV",
+  xlsx: "Excel",
+  jsonl: "JSON Lines",
+  parquet: "Parquet",
+  zip: "Zip, with the images",
+  "label-studio": "Label Studio JSON",
+};
+const CONTENT =
+  "Every item that is not withdrawn, with its columns, its label, and the model's prediction and confidence. " +
+  "The confidence is the chance that the prediction is right. It can be under one half: when the chances are " +
+  "spread over several classes, or when predictions are tuned to find a rare class.";
+
+/** `isImporting()` tells whether a file's rows are still coming in. */
+export async function exportCard({ path, query, signal }, isImporting) {
+  const format = select(FORMATS, "csv");
+  const history = checkbox(false);
+  const predictions = checkbox(true, { onchange: () => (accuracy.disabled = !predictions.checked) });
+  const wanted = query.has("accuracy") ? Math.round(query.get("accuracy") * 1000) / 10 : null;
+  const accuracy = numeric(wanted, 1, 99.9, { step: "any", required: false, placeholder: "Predict every item" });
+  const outcome = h("p", { role: "status" });
+  const readiness = live(h("div.stack"), (hasModel, importing) => [
+    importing && notice("An import is still running, so a file would lack some of its rows.", "warn"),
+    !hasModel && notice("The model is not ready, so a file would have no predictions yet."),
+  ]);
+
+  async function look() {
+    const hasModel = Boolean((await api.get(`${path}/models`, { limit: 1 })).served);
+    readiness.show(hasModel, isImporting());
+    return hasModel;
+  }
+
+  async function save() {
+    fill(outcome, "Preparing the file…");
+    try {
+      const lacksPredictions = !(await look()) && predictions.checked;
+      const file = await download(`${path}/export`, {
+        format: format.value,
+        history: history.checked || null,
+        predictions: predictions.checked,
+        accuracy: predictions.checked && accuracy.value ? accuracy.value / 100 : null,
+      });
+      fill(outcome, "Downloaded ", name(file), lacksPredictions && ", without predictions", ".");
+    } catch (error) {
+      fill(outcome);
+      throw error;
+    }
+  }
+
+  await look();
+  poll(look, 2, signal);
+  const hint = "Optional. Only predictions that the audit sample vouches for are included.";
+  const included = h(
+    "div.stack",
+    option(OPTIONS.predictions, predictions),
+    option("Include each item's history", history),
+  );
+  return card(
+    "Export",
+    h("p.muted", CONTENT),
+    readiness,
+    form(
+      save,
+      h("div.columns.narrow", field("Format", format), field("Accuracy that you need, in percent", accuracy, hint)),
+      h("div.row.spread", included, submit("Download")),
+    ),
+    outcome,
+  );
+}

@@ -1,0 +1,69 @@
+// The server's messages name options and fields as the API does. Here they get the names that the pages show.
+
+/** The label of each option's control. */
+export const OPTIONS = {
+  format: "Format",
+  encoding: "Encoding",
+  delimiter: "Separator",
+  quotes: "Quotation marks",
+  decimal: "Decimal mark",
+  header_row: "Header row",
+  sheet: "Sheet",
+  skip_rows: "Rows to pass over",
+  skip_columns: "Columns to leave out",
+  id_column: "Id column",
+  label_column: "Label column",
+  add_classes: "Labels that are no class yet become classes",
+  predictions: "Include predictions",
+  control: "Choices tag",
+  project: "Name here",
+  force: "Even if it can't be reached",
+};
+/** Of the fields of requests, those whose label is not simply their name with spaces. */
+const FIELDS = {
+  ...OPTIONS,
+  lease_seconds: "Lease, in seconds",
+  overlap: "Labels per item",
+  overlap_share: "Share of items",
+  gold_share: "Gold in a batch",
+  url: "Address",
+  callback_url: "This server's address",
+  confirm: "The project's name",
+  q: "Search",
+};
+const PHRASES = {
+  "set the option add_classes": `check “${OPTIONS.add_classes}”`,
+  "set the option force": `check “${OPTIONS.force}”`,
+  "turn the option predictions off": `uncheck “${OPTIONS.predictions}”`,
+  "turn the option quotes off": `set “${OPTIONS.quotes}” to “Are ordinary characters”`,
+
+  "it the kind shown": "it the use “Show, don't learn”",
+  "With the kind number": "With the use “Number”",
+  "to nothing": "to None",
+};
+// What stands in quotation marks is a user's own text.
+const QUOTED = String.raw`"[^"]*"|(?<!\w)'.*?'(?!\w)`;
+const WORDING = new RegExp(
+  String.raw`${QUOTED}|${Object.keys(PHRASES).join("|")}|[Tt]he option (\w+)|(?<=\bset )(\w+_\w+)`,
+  "g",
+);
+
+export const inPageWords = (message) =>
+  message.replace(WORDING, (text, ...groups) => {
+    const option = groups[0] ?? groups[1];
+    return PHRASES[text] ?? (Object.hasOwn(OPTIONS, option) ? `“${OPTIONS[option]}”` : text);
+  });
+
+/** The message of an error that the API answered with. */
+export function messageOf({ message, errors }) {
+  if (!errors) return inPageWords(message ?? "");
+  const problems = Object.entries(errors).map(([path, text]) => `${fieldName(path)}: ${text}`);
+  return problems.join(" ");
+}
+
+/** Such as "Classes, entry 3" for `classes.2`. */
+function fieldName(path) {
+  const part = (each) => (/^\d+$/.test(each) ? `entry ${Number(each) + 1}` : each.replaceAll("_", " "));
+  const text = Object.hasOwn(FIELDS, path) ? FIELDS[path] : path.split(".").map(part).join(", ");
+  return text[0].toUpperCase() + text.slice(1);
+}
