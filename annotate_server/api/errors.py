@@ -9,6 +9,7 @@ from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
 
 from annotate_server import errors
+from annotate_server.api import access
 from annotate_server.api.blueprint import services
 
 _CODES: dict[type[Exception], int] = {
@@ -66,4 +67,7 @@ def _reply(code: int, message: str, **more: Any) -> Response:
     reply = jsonify(code=code, status=HTTPStatus(code).phrase, message=message, **more)
     reply.status_code = code
     reply.headers.update(_HEADERS.get(code, {}))
+    # A browser drops the cookie of a session that runs out. So one that is sent and refused was revoked.
+    if code == 401 and access.cookie_name() in request.cookies:
+        reply.headers["WWW-Authenticate"] = 'Bearer error="invalid_token"'
     return reply

@@ -109,6 +109,14 @@ class Time(fields.DateTime):
         return None if value is None else datetime.fromtimestamp(value, UTC).isoformat(timespec="seconds")
 
 
+class ForProject(Schema):
+    """A body that may say which project of this name it is meant for."""
+
+    project_id = Text(
+        allow_none=True, metadata={"description": "The project's `id`. If it has another by now, 409."}
+    )
+
+
 def whole(least: int, most: int, **options: Any) -> fields.Integer:
     """An integer in a JSON body."""
     return fields.Integer(strict=True, validate=validate.Range(least, most), **options)

@@ -1,7 +1,11 @@
 """What every use case works with."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
+from annotate_server.errors import Unavailable
 from annotate_server.queue.connection import Redis, connect
 from annotate_server.queue.leases import Leases
 from annotate_server.settings import Settings
@@ -34,3 +38,9 @@ class Services:
         return Leases(
             self.redis, project.uid, user.id, project.counts.pool_version, project.settings.lease_seconds
         )
+
+    def end_leases(self, projects: Iterable[Project], users: Iterable[User]) -> None:
+        """Free the items of people who can no longer label them. If Redis is down, the leases run out instead."""
+        with suppress(Unavailable):
+            for project, user in product(projects, users):
+                self.leases(project, user).end_all()

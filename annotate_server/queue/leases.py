@@ -108,3 +108,9 @@ class Leases:
         ask = json.dumps({**self._terms, **lists, "returned": again})
         with reachable():
             return int(_RELEASE(self._names, [ask], self._redis))
+
+    def end_all(self) -> None:
+        """Leave all of the user's items to others."""
+        lists: dict[str, Any] = {"closed": [], "passed": [], "handed_on": [], "returned": {}}
+        with reachable():
+            _RELEASE(self._names, [json.dumps({**self._terms, **lists, "all": True})], self._redis)

@@ -37,6 +37,13 @@ for _, position in ipairs(ask.passed) do
   redis.call('EXPIRE', passed, 24 * 3600)
 end
 
+if ask.all then
+  for _, position in ipairs(redis.call('ZRANGE', held, 0, -1)) do
+    end_own_lease(position)
+  end
+  redis.call('DEL', held)
+end
+
 -- After an undo the item goes back to the front of the user's batch, unless someone else has it by now.
 local now = tonumber(redis.call('TIME')[1])
 for position, lease in pairs(ask.returned) do

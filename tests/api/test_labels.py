@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.running import texts
 
@@ -134,3 +136,108 @@ def test_an_old_export_cant_undo_a_correction(server):
     admin.post(f"{project}/imports", files={"file": ("old.csv", old)}).raise_for_status()
     admin.settle(project)
     assert history(admin, project)["label"] == "food"
+
+
+def recent(client, project, query=""):
+    return client.ok("GET", f"{project}/labels?{query}")
+
+
+def test_a_write_for_a_deleted_project_misses_the_next_of_its_name(admin, project):
+    old = admin.ok("GET", project)
+    admin.ok("DELETE", f"{project}?confirm={old['name']}")
+    admin.project(texts(12)[0], name=old["name"])
+    entry = [{"item": "t0", "label": "sport"}]
+    bodies = {"labels": {"labels": entry}, "reviews": {"decisions": entry}, "batches": {}}
+    for route, body in bodies.items():
+        reply = admin.post(f"{project}/{route}", json={**body, "project_id": old["id"]})
+        assert (reply.status_code, "is gone" in reply.json()["message"]) == (409, True)
+    assert history(admin, project)["history"] == []
+    for route, body in bodies.items():
+        admin.ok("POST", f"{project}/{route}", **body, project_id=admin.ok("GET", project)["id"])
+
+
+@pytest.mark.parametrize("late", [{"label": "food"}, {"action": "skip"}, {"action": "undo"}])
+@pytest.mark.parametrize("seen", [{"action": "none"}, {"action": "skip"}, {"label": "food"}])
+def test_an_answer_that_was_not_seen_is_not_replaced(admin, project, late, seen):
+    send(admin, project, label="sport")
+    reply = admin.post(f"{project}/labels", json={"labels": [{"item": "t0", **late, "seen": seen}]})
+    assert (reply.status_code, "elsewhere" in reply.json()["message"]) == (409, True)
+    assert send(admin, project, label="sport", seen=seen) == 0
+    for stored in (1, 0):
+        assert send(admin, project, **late, seen={"label": "SPORT"}, key="k") == stored
+    assert history(admin, project)["label"] == late.get("label")
+
+
+def test_a_label_of_a_retired_class_can_be_corrected_and_restored(admin):
+    project = admin.project(texts(2)[0], ["sport", "food", "money"])
+    send(admin, project, label="money")
+    admin.ok(
+        "PATCH",
+        f"{project}/classes/{admin.ok('GET', f'{project}/classes')['classes'][2]['id']}",
+        retired=True,
+    )
+    send(admin, project, label="food", seen={"label": "money"})
+    send(admin, project, action="undo", restore=True)
+    assert history(admin, project)["label"] == "money"
+
+
+@pytest.mark.parametrize(
+    "bad", [{"seen": {}}, {"seen": {"action": "none", "label": "food"}}, {"restore": True}]
+)
+def test_terms_that_make_no_sense_are_refused(admin, project, bad):
+    assert (
+        admin.post(f"{project}/labels", json={"labels": [{"item": "t0", "label": "food", **bad}]}).status_code
+        == 422
+    )
+
+
+MOVES = st.tuples(st.sampled_from(["t0", "t1"]), st.sampled_from(["sport", "food", None, "undo", "undo"]))
+
+
+@settings(max_examples=25)
+@given(st.lists(MOVES, max_size=16), st.integers(1, 16))
+def test_the_history_undoes_as_a_stack_would_however_requests_are_cut(idle_server, moves, at_once):
+    admin, stack, sent = idle_server.admin, [], []
+    project = admin.project(texts(2)[0])
+    for number, (item, label) in enumerate(moves):
+        votes = dict(stack)
+        if label == "undo" and stack:
+            sent.append({"item": stack.pop()[0], "action": "undo", "restore": True, "key": str(number)})
+        elif label != "undo" and votes.get(item, "none") != label:
+            seen = (
+                {"label": votes[item]} if votes.get(item) else {"action": "skip" if item in votes else "none"}
+            )
+            answer = {"label": label} if label else {"action": "skip"}
+            sent.append({"item": item, **answer, "seen": seen, "key": str(number)})
+            stack.append((item, label))
+    for start in [*range(0, len(sent), at_once)] * 2:
+        admin.ok("POST", f"{project}/labels", labels=sent[start : start + at_once])
+    listed = recent(admin, project)["labels"]
+    steps = sorted((step["order"], each["item"], step["label"]) for each in listed for step in each["steps"])
+    assert [step[1:] for step in steps] == stack
+    assert {each["item"]: each["label"] for each in listed} == dict(stack)
+    assert admin.ok("GET", project)["counts"]["labeled"] == sum(map(bool, dict(stack).values()))
+
+
+def test_skips_are_listed_while_their_items_want_a_label(admin, project):
+    user = admin.user()
+    admin.ok("POST", f"{project}/reviews", decisions=[{"item": "t3", "label": "food", "gold": True}])
+    user.ok("POST", f"{project}/labels", labels=[{"item": f"t{at}", "action": "skip"} for at in range(5)])
+    user.label(project, ["t5"], {"t5": "food"})
+    admin.label(project, ["t1"], {"t1": "food"})
+    admin.ok("POST", f"{project}/withdrawals", items=["t2"])
+    found = recent(user, project, "skipped=true&limit=2")
+    assert ([each["item"] for each in found["labels"]], found["total"]) == (["t4", "t3"], 3)
+
+
+@pytest.mark.parametrize("how", ["revoked", "removed"])
+def test_the_leases_of_someone_without_access_end(admin, project, how):
+    leaving, staying, late = admin.user(), admin.user(), admin.user()
+    held = leaving.batch(project, 8)
+    staying.batch(project, 4)
+    if how == "revoked":
+        (user,) = (each for each in admin.ok("GET", "/users")["users"] if each["name"] == leaving.name)
+        admin.ok("DELETE", f"/users/{user['id']}/access")
+    else:
+        admin.ok("PATCH", project, members=[staying.name, late.name])
+    assert set(late.batch(project, 12)) == set(held)

@@ -52,7 +52,7 @@ def test_skip_flag_undo_and_correct(quiet, browse):
     saving(page)
     assert actions(quiet, project, skipped) == ["skip"]
     assert actions(quiet, project, undone) == ["sport", "undo", "food"]
-    assert actions(quiet, project, flagged) == ["flag", "sport", "food", "sport"]
+    assert actions(quiet, project, flagged) == ["flag", "sport", "food", "undo", "sport"]
     assert history(quiet, project, flagged)[0]["comment"] == "1 or 2?"
 
 

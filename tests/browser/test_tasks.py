@@ -79,6 +79,7 @@ def test_a_label_is_given_undone_corrected_and_reviewed(quiet, browse, task):
         ("undo", None),
         ("label", first.value),
         ("label", second.value),
+        ("undo", None),
         ("label", first.value),
         ("decide", second.value),
     ]

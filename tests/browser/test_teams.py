@@ -131,4 +131,4 @@ def test_a_correction_can_still_turn_a_label_into_a_skip(quiet, browse):
     item = Desk(page).press("1")
     page.locator(".recent button").click()
     assert Desk(page).press("ArrowRight") == item
-    wait_for(lambda: actions(quiet, project, item) == ["sport", "undo", "skip"])
+    wait_for(lambda: actions(quiet, project, item) == ["sport", "skip"])

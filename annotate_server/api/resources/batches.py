@@ -6,14 +6,15 @@ from marshmallow import Schema, fields, validate
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import ClassLabel, Data, whole
+from annotate_server.api.fields import ClassLabel, Data, ForProject, whole
 from annotate_server.labeling.annotating import batches
+from annotate_server.labeling.projects import catalog
 from annotate_server.store.sql.projects import Project
 
 blueprint = Blueprint("batches", "The next items to label")
 
 
-class BatchRequest(Schema):
+class BatchRequest(ForProject):
     size = whole(
         1, batches.LARGEST, allow_none=True, metadata={"description": "The project's batch size by default."}
     )
@@ -46,6 +47,7 @@ def take(body: dict[str, Any], project: Project) -> dict[str, Any]:
 
     The caller's open leases come first and count toward `size`, so ask for more to fetch ahead.
     """
+    catalog.require_identity(project, body.get("project_id"))
     batch = batches.take(services(), project, access.caller(), body.get("size"))
     items: list[dict[str, Any]] = [{"id": item.id, "data": item.data} for item in batch.items]
     if project.settings.suggestions:

@@ -15,6 +15,16 @@ blueprint = Blueprint("history", "Who labeled what, and when")
 
 class RecentQuery(Schema):
     limit = fields.Integer(load_default=20, validate=validate.Range(1, 1000))
+    skipped = fields.Boolean(
+        load_default=False, metadata={"description": "Only the skips of items that still want a label."}
+    )
+
+
+class Step(Schema):
+    order = fields.Integer(
+        metadata={"description": "Rises with time, over all items. Undo the highest first."}
+    )
+    label = ClassLabel(allow_none=True, description="Null for a skip.")
 
 
 class RecentLabel(Schema):
@@ -23,10 +33,15 @@ class RecentLabel(Schema):
     action = fields.String()
     label = ClassLabel(allow_none=True)
     at = Time()
+    steps = fields.List(
+        fields.Nested(Step),
+        metadata={"description": "The first answer, then each correction that is not undone."},
+    )
 
 
 class RecentLabels(Schema):
     labels = fields.List(fields.Nested(RecentLabel))
+    total = fields.Integer(metadata={"description": "Only with `skipped`: how many there are in all."})
 
 
 class HistoryQuery(Schema):
@@ -77,7 +92,7 @@ class Activity(Schema):
 @blueprint.response(200, RecentLabels)
 def recent(query: dict[str, Any], project: Project) -> dict[str, Any]:
     """The caller's own labels and skips, newest first"""
-    return {"labels": history.recent(services(), project, access.caller(), query["limit"])}
+    return history.recent(services(), project, access.caller(), query["limit"], query["skipped"])
 
 
 @blueprint.get("/projects/<project>/history")

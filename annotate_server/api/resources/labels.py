@@ -2,16 +2,31 @@
 
 from typing import Any, get_args
 
-from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from marshmallow import Schema, ValidationError, fields, post_load, validate, validates_schema
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import ClassLabel, ItemId, Many, Text
+from annotate_server.api.fields import ClassLabel, ForProject, ItemId, Many, Text
 from annotate_server.labeling.annotating import submitting
+from annotate_server.labeling.annotating.repeats import Seen
+from annotate_server.labeling.projects import catalog
 from annotate_server.store.sql.labels import Action
 from annotate_server.store.sql.projects import Project
 
 blueprint = Blueprint("labels", "Labels, skips, flags and undos")
+
+
+class SeenVote(Schema):
+    action = fields.String(load_default="label", validate=validate.OneOf(["none", "skip", "label"]))
+    label = ClassLabel(description="Only for the action `label`.")
+
+    @validates_schema
+    def _has_class_if_needed(self, given: dict[str, Any], **_: Any) -> None:
+        _check_label(given)
+
+    @post_load
+    def _as_value(self, given: dict[str, Any], **_: Any) -> Seen:
+        return Seen(**given)
 
 
 class NewLabel(Schema):
@@ -22,16 +37,28 @@ class NewLabel(Schema):
     seconds = fields.Float(allow_none=True, validate=validate.Range(0, 10**9))
     comment = Text(5000, 0, allow_none=True)
     searched = fields.Boolean(metadata={"description": "The item was found by a search."})
+    seen = fields.Nested(
+        SeenVote, metadata={"description": "The caller's own answer as they know it. If it has changed, 409."}
+    )
+    restore = fields.Boolean(
+        metadata={"description": "With `undo`: a correction gives way to what it replaced."}
+    )
 
     @validates_schema
-    def _has_class_if_needed(self, given: dict[str, Any], **_: Any) -> None:
-        if given["action"] == "label" and "label" not in given:
-            raise ValidationError("Missing data for required field.", "label")
-        if given["action"] != "label" and "label" in given:
-            raise ValidationError(f"The action {given['action']} takes no class.", "label")
+    def _fits_its_action(self, given: dict[str, Any], **_: Any) -> None:
+        _check_label(given)
+        if given.get("restore") and given["action"] != "undo":
+            raise ValidationError("Only an undo can restore.", "restore")
 
 
-class NewLabels(Schema):
+def _check_label(given: dict[str, Any]) -> None:
+    if given["action"] == "label" and "label" not in given:
+        raise ValidationError("Missing data for required field.", "label")
+    if given["action"] != "label" and "label" in given:
+        raise ValidationError(f"The action {given['action']} takes no class.", "label")
+
+
+class NewLabels(ForProject):
     labels = Many(NewLabel, 10_000)
 
 
@@ -48,6 +75,7 @@ def submit(body: dict[str, Any], project: Project) -> submitting.Outcome:
 
     Answers once they are durable. All or nothing, safe to repeat, and no lease is needed.
     """
+    catalog.require_identity(project, body.get("project_id"))
     return submitting.submit(
         services(), project, access.caller(), [submitting.Submission(**each) for each in body["labels"]]
     )

@@ -86,6 +86,7 @@ class Learning(Schema):
 
 
 class Project(NewProject, ProjectChange):
+    id = fields.String(metadata={"description": "Tells it from a deleted or later project of the same name."})
     class_descriptions = fields.Dict(fields.String(), fields.String())
     counts = fields.Nested(Counts)
     learning = fields.Nested(Learning)
@@ -141,6 +142,7 @@ def described(project: StoredProject) -> dict[str, Any]:
     positive = now.project.settings.positive_class_id
     answer = {
         **now.project.settings._asdict(),
+        "id": now.project.identity,
         "name": now.project.name,
         **tasks.TASKS[project.task].in_api,
         "classes": [each.name for each in now.classes.live],

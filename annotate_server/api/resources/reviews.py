@@ -6,7 +6,8 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import ClassLabel, Data, ItemId, Many, Text, Time
+from annotate_server.api.fields import ClassLabel, Data, ForProject, ItemId, Many, Text, Time
+from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.review import deciding, review_queue, wrong_labels
 from annotate_server.store.sql.labels import ReviewAction
 from annotate_server.store.sql.projects import Project
@@ -77,7 +78,7 @@ class NewDecision(Schema):
             raise ValidationError(f"The action {given['action']} takes neither `label` nor `gold`.", "action")
 
 
-class NewDecisions(Schema):
+class NewDecisions(ForProject):
     decisions = Many(NewDecision, 1000)
 
 
@@ -112,6 +113,7 @@ def submit(body: dict[str, Any], project: Project) -> dict[str, Any]:
 
     All or nothing, and safe to repeat.
     """
+    catalog.require_identity(project, body.get("project_id"))
     decisions = [deciding.Decision(**each) for each in body["decisions"]]
     return {"stored": deciding.submit(services(), project, access.caller(), decisions)}
 

@@ -81,7 +81,7 @@ def invite(user_id: int) -> dict[str, Any]:
 @blueprint.delete(f"{_USER}/access")
 @blueprint.response(204)
 def revoke(user_id: int) -> None:
-    """End a user's tokens, links and sessions
+    """End a user's tokens, links, sessions and leases
 
     Their labels stay.
     """

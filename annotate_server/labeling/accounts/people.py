@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from annotate_server.errors import Conflict, NotAllowed, NotFound, NotSignedIn
 from annotate_server.labeling.services import Services
-from annotate_server.store.sql import users
+from annotate_server.store.sql import projects, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.users import TokenKind, User
 
@@ -58,11 +58,14 @@ def invite(services: Services, user_id: int) -> tuple[str, float]:
 
 
 def revoke(services: Services, admin: User, user_id: int) -> None:
-    """End every token, link and session of a user. Their labels stay."""
+    """End every token, link, session and lease of a user. Their labels stay."""
     if user_id == admin.id:
         raise Conflict("You can't revoke your own access. Ask another admin.")
     with services.database.write() as connection:
-        users.remove_tokens(connection, person(connection, user_id), *get_args(TokenKind))
+        user = person(connection, user_id)
+        users.remove_tokens(connection, user, *get_args(TokenKind))
+        everywhere = projects.every(connection)
+    services.end_leases(everywhere, [user])
 
 
 def set_role(services: Services, admin: User, user_id: int, role: str) -> None:

@@ -9,7 +9,7 @@ from annotate_server import tasks
 from annotate_server.errors import Conflict, InvalidInput, Unavailable
 from annotate_server.files.labels import Shown
 from annotate_server.labeling.annotating import tallying
-from annotate_server.labeling.annotating.repeats import without_repeats
+from annotate_server.labeling.annotating.repeats import Draft, Seen, without_repeats
 from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import kinds
 from annotate_server.queue import jobs
@@ -36,6 +36,10 @@ class Submission:
     comment: str | None = None
     searched: bool = False
     """The item was found by a search, so the strategy may learn from it even if it is in the reserve."""
+    seen: Seen | None = None
+    """With it, the submission is refused if it would replace another vote of the user's than this."""
+    restore: bool = False
+    """For an undo: if the vote was a correction, the one before it stands again."""
     value: LabelValue | None = None
     """In place of `label`, from a caller that has had the task read it."""
 
@@ -106,9 +110,8 @@ def record(
         at = named[each.item].position
         value = each.value if each.label is None else task.parse(each.label)
         why = _why_picked(before.get(at), (leases or {}).get(at), each.searched)
-        drafts.append(
-            Label(at, user.id, each.action, value, source, *why, each.key, each.seconds, each.comment, now)
-        )
+        row = Label(at, user.id, each.action, value, source, *why, each.key, each.seconds, each.comment, now)
+        drafts.append(Draft(row, each.item, each.seen, each.restore))
     new = without_repeats(connection, locked, user, drafts, votes, task)
     cast, last, flags = dict[int, Vote | None](), dict[int, Label](), dict[int, Doubt]()
     for label, label_id in zip(new, labels.append(connection, locked.id, new) if new else [], strict=True):

@@ -2,14 +2,18 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from annotate_server import tasks
 from annotate_server.errors import NotFound
+from annotate_server.labeling.annotating import undoing
 from annotate_server.labeling.services import Services
-from annotate_server.store.sql import answers, history, items
+from annotate_server.store.sql import answers, history, items, labels
+from annotate_server.store.sql.labels import Label
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.users import User
+from annotate_server.tasks.task import Task
 
 _BUCKET_MINUTES = (1, 5, 15, 60, 6 * 60, 24 * 60, 7 * 24 * 60)
 _MOST_BUCKETS = 90
@@ -28,22 +32,32 @@ def of_item(services: Services, project: Project, item_id: str) -> dict[str, Any
     return {"item": item.id, "data": item.data, "label": label, "history": entries}
 
 
-def recent(services: Services, project: Project, user: User, limit: int) -> list[dict[str, Any]]:
+def recent(
+    services: Services, project: Project, user: User, limit: int, skipped: bool = False
+) -> dict[str, Any]:
+    """The user's votes, each with those that it corrected. With `skipped`, only skips that still want a label."""
     with services.database.read() as connection:
-        task, rows = (
-            tasks.of(connection, project),
-            history.recent_votes(connection, project.id, user.id, limit),
-        )
-    return [
+        task = tasks.of(connection, project)
+        rows = history.recent_votes(connection, project.id, user.id, limit, skipped)
+        logs = labels.by_user(connection, project.id, user.id, [row.position for row in rows])
+        total = {"total": history.count_open_skips(connection, project.id, user.id)} if skipped else {}
+    entries = [
         {
             "item": item,
             "data": json.loads(data),
             "action": "skip" if value is None else "label",
             "label": task.show(value),
             "at": at,
+            "steps": _steps(logs[position], task),
         }
-        for item, data, value, at in rows
+        for position, item, data, value, at in rows
     ]
+    return {"labels": entries, **total}
+
+
+def _steps(log: Mapping[int, Label], task: Task) -> list[dict[str, Any]]:
+    ids, rows = list(log), list(log.values())
+    return [{"order": ids[at], "label": task.show(rows[at].value)} for at in undoing.standing(rows, task)]
 
 
 def activity(services: Services, project: Project) -> dict[str, Any]:

@@ -57,6 +57,8 @@ def change(services: Services, project: Project, **options: Any) -> Project:
         ):
             projects.mark_outdated(connection, after)
         project = projects.get(connection, project.id)
+        barred = _barred(connection, project) if "members" in options else []
+    services.end_leases([project], barred)
     dispatch.wake(services, project.id)
     return project
 
@@ -67,6 +69,13 @@ def find(services: Services, name: str, user: User) -> Project:
         if project is None or not _may_see(connection, project, user):
             raise NotFound(f'There is no project named "{name}" that {user.name} can open.')
     return project
+
+
+def require_identity(project: Project, meant: str | None) -> None:
+    if meant is not None and meant != project.identity:
+        raise Conflict(
+            f'The project that this was meant for is gone. "{project.name}" is now another project.'
+        )
 
 
 def named(services: Services, name: str) -> Project | None:
@@ -107,6 +116,14 @@ def _may_see(connection: Connection, project: Project, user: User) -> bool:
         or not project.settings.members_only
         or users.is_member(connection, project.id, user)
     )
+
+
+def _barred(connection: Connection, project: Project) -> list[User]:
+    if not project.settings.members_only:
+        return []
+    members = set(users.members_of(connection, project.id))
+    listed = users.listing(connection, ("annotator", "reviewer"))
+    return [user for row in listed if (user := User(row["id"], row["name"], row["role"])) not in members]
 
 
 def _configure(

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, RowMapping, cast, func, select
+from sqlalchemy import BigInteger, RowMapping, Select, cast, exists, func, select
 
 from annotate_server.store.sql.database import Connection
-from annotate_server.store.sql.tables import LabelValue, items, labels, users, votes
+from annotate_server.store.sql.tables import LabelValue, answers, items, labels, users, votes
+from annotate_server.store.sql.withdrawals import spared
 
 
 def of_item(connection: Connection, project_id: int, position: int) -> Sequence[RowMapping]:
@@ -27,15 +28,33 @@ def between(connection: Connection, project_id: int, span: range) -> dict[int, l
     return found
 
 
-def recent_votes(connection: Connection, project_id: int, user_id: int, limit: int) -> Sequence[Any]:
-    """A user's newest votes: the item's id and data, the classes, and the time."""
+def recent_votes(
+    connection: Connection, project_id: int, user_id: int, limit: int, open_skips: bool = False
+) -> Sequence[Any]:
+    """A user's newest votes: the item's position, id and data, the value, and the time."""
+    query = _votes_of(project_id, user_id, open_skips).join(labels, labels.c.id == votes.c.label_id)
+    query = query.add_columns(items.c.id, items.c.data, votes.c.value, labels.c.created_at)
+    return connection.execute(query.order_by(votes.c.label_id.desc()).limit(limit)).all()
+
+
+def count_open_skips(connection: Connection, project_id: int, user_id: int) -> int:
+    skips = _votes_of(project_id, user_id, open_skips=True).subquery()
+    return connection.execute(select(func.count()).select_from(skips)).scalar_one()
+
+
+def _votes_of(project_id: int, user_id: int, open_skips: bool) -> Select[Any]:
+    """With `open_skips`, only the skips of items that want a label or another opinion, or are gold."""
     query = (
-        select(items.c.id, items.c.data, votes.c.value, labels.c.created_at)
-        .join_from(votes, labels, labels.c.id == votes.c.label_id)
+        select(votes.c.position)
         .join(items, (items.c.project_id == votes.c.project_id) & (items.c.position == votes.c.position))
         .where(votes.c.project_id == project_id, votes.c.user_id == user_id)
     )
-    return connection.execute(query.order_by(votes.c.label_id.desc()).limit(limit)).all()
+    if not open_skips:
+        return query
+    in_turn = exists().where(
+        answers.c.project_id == votes.c.project_id, answers.c.position == votes.c.position, answers.c.turn > 0
+    )
+    return query.where(votes.c.value.is_(None), items.c.is_open | in_turn, spared(votes))
 
 
 def voted_by(connection: Connection, project_id: int, user_id: int, span: range) -> Sequence[int]:

@@ -45,7 +45,7 @@ _WITH_KEYS = select(*(labels.c[name] for name in Label._fields)).where(
     labels.c.key.in_(bindparam("keys", expanding=True)),
 )
 _ON_ITEMS = (
-    select(*labels.c[Label._fields])
+    select(labels.c.id, *labels.c[Label._fields])
     .where(labels.c.project_id == bindparam("project"))
     .where(labels.c.position.in_(bindparam("positions", expanding=True)))
     .order_by(labels.c.position, labels.c.id)
@@ -70,15 +70,17 @@ def with_keys(connection: Connection, project_id: int, user_id: int, keys: Seque
     }
 
 
-def by_user(connection: Connection, project_id: int, user_id: int, positions: Sequence[int]) -> list[Label]:
-    """A user's labels, skips, undos and flags on these items. Those of each item come oldest first."""
-    # The user is matched here, since in SQL that would invite a scan of all that they ever did.
-    found = (
-        Label(*row)
-        for part in chunks(positions)
-        for row in connection.execute(_ON_ITEMS, {"project": project_id, "positions": part})
-    )
-    return [each for each in found if each.user_id == user_id and each.action in get_args(Action)]
+def by_user(
+    connection: Connection, project_id: int, user_id: int, positions: Sequence[int]
+) -> dict[int, dict[int, Label]]:
+    """A user's labels, skips, undos and flags on these items, by position and row id. Oldest first."""
+    found: dict[int, dict[int, Label]] = defaultdict(dict)
+    for part in chunks(positions):
+        for row_id, *values in connection.execute(_ON_ITEMS, {"project": project_id, "positions": part}):
+            # The user is matched here, since in SQL that would invite a scan of all that they ever did.
+            if (row := Label(*values)).user_id == user_id and row.action in get_args(Action):
+                found[row.position][row_id] = row
+    return found
 
 
 def votes_on(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, dict[int, Vote]]:

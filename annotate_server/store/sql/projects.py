@@ -97,6 +97,11 @@ class Project(NamedTuple):
     counts: Counts
     learning: LearningState
 
+    @property
+    def identity(self) -> str:
+        """Tells it from other projects of its name. Unlike `uid` it outlasts a restore, as unsent labels must."""
+        return f"{round(self.created_at * 1e6):x}"
+
 
 _IDENTITY = Project._fields[:-3]
 _COUNTS = ("item_count", "labeled_count", "withdrawn_count", "gold_count", "ordered_random", "pool_version")

@@ -8,6 +8,8 @@ import { toast } from "./components/toast.js";
 import { api, projectPath, resumeSession, session, signIn } from "./core/api.js";
 import { h } from "./core/dom.js";
 import { projectLink } from "./core/links.js";
+import { outbox } from "./core/outbox.js";
+import { watchStanding } from "./core/standing.js";
 import { openTo, PROJECT_VIEWS, SERVER_VIEWS } from "./views.js";
 
 const shell = new Shell(document.body);
@@ -50,14 +52,47 @@ async function currentView(signal) {
   const [route, query] = location.hash.slice(2).split("?");
   const [first, projectName, id] = route.split("/").map(decodeURIComponent);
   const inProject = first === "projects" && projectName;
-  const views = openTo(inProject ? PROJECT_VIEWS : SERVER_VIEWS, session.user);
-  const view = views.find((each) => each.id === (inProject ? id || views[0].id : first));
-  shell.locate(inProject ? projectName : null, views, view);
-  if (!view) return emptyState("There is no such page", "Or it is not open to your role.", home());
+  const viewsOpen = () => openTo(inProject ? PROJECT_VIEWS : SERVER_VIEWS, session.user);
+  const view = viewsOpen().find((each, _, views) => each.id === (inProject ? id || views[0].id : first));
+  const locate = () => shell.locate(inProject ? projectName : null, viewsOpen(), view);
+  // A view that is still open to the user stays as it is, with what they have typed.
+  const onRole = () => (inProject && viewsOpen().includes(view) ? locate() : navigate());
   const path = inProject ? projectPath(projectName) : null;
-  const [module, project] = await Promise.all([import(view.module), path && api.get(path)]);
+  locate();
+  const [module, project] = view ? await Promise.all([import(view.module), path && api.get(path)]) : [];
+  if (signal.aborted) return null;
+  watchStanding(project, { onRole, onEnd: end }, signal);
+  if (!view) return emptyState("There is no such page", "Or it is not open to your role.", home());
+  if (project) outbox.setProject(project);
   return module.default({ project, path, query: new URLSearchParams(query), signal });
 }
+
+/** Takes the view away, since nothing that is done in it could be stored. */
+function end(why) {
+  visit.abort();
+  shell.leave();
+  shell.show(ENDINGS[why]());
+}
+
+const ENDINGS = {
+  revoked: () => signInPage("Your access has ended. To go on, ask an admin for a new link."),
+  replaced: () =>
+    emptyState(
+      "This project is gone",
+      "It was deleted, and a new project has its name.",
+      button("Open the new project", navigate),
+      home(),
+    ),
+  closed: () =>
+    session.user.role === "admin"
+      ? emptyState("This project is gone", "It was deleted.", home())
+      : emptyState(
+          "Your access has ended",
+          "You are no longer a member of this project, or the project is gone.",
+          button("Try again", navigate),
+          home(),
+        ),
+};
 
 const home = () => h("a.button", { href: "#/" }, "All projects");
 

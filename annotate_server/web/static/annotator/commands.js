@@ -7,7 +7,12 @@ import { toast } from "../components/toast.js";
 import { taskOf } from "../tasks/index.js";
 
 export const commands = (desk) => [
-  { title: "Undo", key: "ArrowLeft", can: () => desk.recent.length && !desk.project.archived, run: () => undo(desk) },
+  {
+    title: "Undo",
+    key: "ArrowLeft",
+    can: () => desk.record.entries.length && !desk.project.archived,
+    run: () => undo(desk),
+  },
   { title: "Skip", key: "ArrowRight", can: () => desk.item, run: () => desk.answer(null) },
   { title: "Flag", key: "!", can: () => desk.item, run: () => flag(desk) },
   { title: "Help", key: "?", can: () => true, run: () => help(desk.project) },
@@ -15,7 +20,7 @@ export const commands = (desk) => [
 
 function undo(desk) {
   const { item, before } = desk.undo();
-  if (!before) return;
+  if (!before || desk.skipsLeft) return;
   const restored = before.label === null ? "skipped" : ["“", taskOf(desk.project).show(before.label, item.data), "”"];
   toast(["Correction undone. The item is ", restored, " again."]);
 }
@@ -37,7 +42,7 @@ function flag(desk) {
     confirm: "Flag",
     action() {
       desk.flag(item, comment.value.trim());
-      if (alsoSkip.checked && desk.item === item) desk.answer(null);
+      if (alsoSkip.checked && desk.item?.id === item.id) desk.answer(null);
       toast("Flagged.");
     },
   });
@@ -48,7 +53,7 @@ const help = (project) =>
     ...taskOf(project).keys("Label"),
     project.suggestions && [["Enter"], "Accept the suggestion. Some items come without one, on purpose."],
     [["←", "Ctrl+Z"], "Undo your last label or skip."],
-    [["→"], "Skip. The item goes to someone else."],
+    [["→"], "Skip. The item goes to someone else, and you can come back to it."],
     [["!"], "Flag the item for review, with a comment."],
     [["Esc"], "Leave a correction unmade."],
   ]);

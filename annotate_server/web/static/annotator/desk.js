@@ -1,24 +1,31 @@
-// An annotator's work in one project: the item in hand, the answers so far, and what each action does to them.
+// An annotator's work in one project: the item in hand, and what each action does to it and to their answers.
 
-import { api, projectPath, session } from "../core/api.js";
 import { outbox } from "../core/outbox.js";
+import { isSame, Record } from "./record.js";
 import { Supply } from "./supply.js";
 
-const RECENT = 30;
+/** What an action is based on. The server refuses it if the user's answer has changed since, on another device. */
+function seen(entry) {
+  if (!entry) return { action: "none" };
+  return entry.label === null ? { action: "skip" } : { label: entry.label };
+}
 
 export class Desk {
-  /** Newest first: `{ item: { id, data }, label, before }`. A skip has no label; `before` is what it corrected. */
-  recent = [];
-  /** The entry of `recent` that is open for correction. */
+  /** The entry of the record that is open for correction. */
   correcting = null;
-  #shown = { item: null, at: 0 };
+  /** While the user goes through their skips: the entries still to come. */
+  skipsLeft = null;
+  /** By item id, a label that was begun or undone. It is offered when the item is back. */
+  drafts = new Map();
+  #shown = { id: null, at: 0 };
   #onChange;
 
   constructor(project, onChange, signal) {
     this.#onChange = onChange;
+    this.record = new Record(project);
     this.supply = new Supply(project, () => this.#changed());
     outbox.addEventListener("elsewhere", ({ detail }) => this.#follow(detail), { signal });
-    outbox.addEventListener("refused", ({ detail }) => this.#forget(detail), { signal });
+    outbox.addEventListener("refused", () => this.record.doubt(), { signal });
     outbox.addEventListener("saved", () => this.item || this.supply.topUp(), { signal });
     // Time in another tab is no time spent on the item.
     document.addEventListener("visibilitychange", () => (this.#shown.at = performance.now()), { signal });
@@ -34,80 +41,100 @@ export class Desk {
 
   async open() {
     await outbox.send();
-    const asked = api.get(`${projectPath(this.project.name)}/labels`, { limit: RECENT });
-    const [{ labels }] = await Promise.all([asked, this.supply.topUp()]);
-    this.recent = labels.map(({ item, data, label }) => ({ item: { id: item, data }, label }));
+    await Promise.all([this.record.refresh(this.project.classes), this.supply.topUp()]);
     this.#changed();
+  }
+
+  /** Takes over what the server holds. Returns whether the item in hand had been answered on another device. */
+  async catchUp() {
+    const { record, supply } = this;
+    const isNews = await record.refresh(this.project.classes);
+    const inHand = this.item;
+    record.entries.forEach(({ item }) => supply.remove(item.id));
+    if (this.correcting) this.correcting = record.find(this.correcting.item.id) ?? this.correcting;
+    const wasAnswered = inHand && inHand.id !== this.item?.id;
+    this.#changed();
+    // There may be more such answers than the record lists.
+    if (isNews) await supply.topUp({ anew: true });
+    if (!this.item && record.skipped) await record.countSkips();
+    this.#changed();
+    return wasAnswered;
   }
 
   /** Labels the item in hand, or skips it if `label` is null. */
   answer(label) {
-    const seconds = Math.round(performance.now() - this.#shown.at) / 1000;
-    this.#send(this.item, label, this.correcting?.label, { seconds });
-    this.#note(this.item, label);
-    this.correcting = null;
-    this.#changed();
-    this.supply.topUp();
+    const { item, correcting } = this;
+    if (!(correcting && isSame(correcting.label, label))) {
+      const seconds = Math.round(performance.now() - this.#shown.at) / 1000;
+      this.#send(item, { ...(label === null ? { action: "skip" } : { label }), seconds, seen: seen(correcting) });
+      this.record.note(item, label, correcting ?? undefined);
+      this.supply.remove(item.id);
+    }
+    this.#nextSkip();
+    this.drafts.delete(item.id);
+    this.supply.topUp({ working: true });
   }
 
   flag(item, comment) {
-    outbox.add(this.project.name, { item: item.id, action: "flag", comment });
+    this.#send(item, { action: "flag", comment });
   }
 
   /** Takes back the latest answer, and returns it. Undoing a correction restores what it replaced. */
   undo() {
-    const last = this.recent.shift();
-    if (last.before) {
-      this.#send(last.item, last.before.label, last.label);
-      this.recent.unshift(last.before);
-    } else {
-      outbox.add(this.project.name, { item: last.item.id, action: "undo" });
-      this.supply.putBack(last.item);
-    }
-    this.correct(null);
+    const [last] = this.record.entries;
+    this.#send(last.item, { action: "undo", restore: true, seen: seen(last) });
+    this.#takeBack(last);
+    const isRevisited = this.skipsLeft && last.before?.label === null;
+    if (isRevisited) this.skipsLeft.unshift(last.before, this.correcting);
+    else this.skipsLeft = null;
+    if (last.label !== null && (isRevisited || !last.before)) this.drafts.set(last.item.id, last.label);
+    this.#nextSkip();
     return last;
   }
 
   correct(entry) {
-    this.correcting = entry;
+    [this.correcting, this.skipsLeft] = [entry, null];
     this.#changed();
   }
 
-  #send(item, label, replaced, more = {}) {
-    // The server lets no skip erase a label, so the label is withdrawn first.
-    if (label === null && replaced) outbox.add(this.project.name, { item: item.id, action: "undo" });
-    outbox.add(this.project.name, { item: item.id, ...(label === null ? { action: "skip" } : { label }), ...more });
+  async goThroughSkips() {
+    this.skipsLeft = await this.record.skips();
+    this.#nextSkip();
   }
 
-  #note(item, label) {
-    const before = this.recent.find((entry) => entry.item.id === item.id);
-    this.recent = [{ item, label, before }, ...this.recent.filter((entry) => entry !== before)].slice(0, RECENT);
-    this.supply.remove(item.id);
+  #nextSkip() {
+    this.correcting = this.skipsLeft?.shift() ?? null;
+    if (!this.correcting) this.skipsLeft = null;
+    this.#changed();
+  }
+
+  #send(item, fields) {
+    outbox.add(this.project.name, { item: item.id, ...fields });
+  }
+
+  #takeBack(entry) {
+    this.record.takeBack(entry);
+    if (!entry.before) this.supply.putBack(entry.item);
   }
 
   /** The same person's other tabs hold the same leases, so what is answered there is done here too. */
-  #follow({ user, project, label: { item: id, action, label = null }, isDecision }) {
-    if (isDecision || user !== session.user.name || project !== this.project.name || action === "flag") return;
-    const item = [...this.supply.items, ...this.recent.map((entry) => entry.item)].find((each) => each.id === id);
-    if (action === "undo") {
-      this.recent = this.recent.filter((entry) => entry.item !== item);
-      if (item) this.supply.putBack(item);
-    } else if (item) this.#note(item, label);
-    else this.supply.remove(id);
+  #follow(sent) {
+    const { item: id, action, label = null } = sent.label;
+    if (sent.isDecision || !outbox.isFor(sent, this.project) || action === "flag") return;
+    const entry = this.record.find(id);
+    const item = entry?.item ?? this.supply.items.find((each) => each.id === id);
+    this.record.doubt();
+    if (action !== "undo") {
+      if (item) this.record.note(item, label);
+      this.supply.remove(id);
+    } else if (entry) this.#takeBack(entry);
+    if (this.correcting?.item.id === id) this.#nextSkip();
     this.#changed();
     if (!document.hidden) this.supply.topUp();
   }
 
-  /** A refused answer is not listed as given. Its item is still leased, so it comes round again. */
-  #forget({ project, label: { item: id, label }, isDecision }) {
-    if (isDecision || project !== this.project.name) return;
-    const isIt = (entry) => entry.item.id === id && JSON.stringify(entry.label) === JSON.stringify(label);
-    this.recent = this.recent.map((entry) => (isIt(entry) ? entry.before : entry)).filter(Boolean);
-    this.#changed();
-  }
-
   #changed() {
-    if (this.item !== this.#shown.item) this.#shown = { item: this.item, at: performance.now() };
+    if (this.item?.id !== this.#shown.id) this.#shown = { id: this.item?.id, at: performance.now() };
     this.#onChange();
   }
 }

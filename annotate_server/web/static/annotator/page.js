@@ -6,7 +6,7 @@ import { fetchAhead } from "../components/image.js";
 import { emptySheet, itemSheet, sheetHead } from "../components/sheet.js";
 import { badge, progress } from "../components/surfaces.js";
 import { toast } from "../components/toast.js";
-import { api } from "../core/api.js";
+import { api, doubtStanding } from "../core/api.js";
 import { fill, h, live } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { outbox } from "../core/outbox.js";
@@ -14,7 +14,8 @@ import { poll } from "../core/polling.js";
 import { taskOf } from "../tasks/index.js";
 import { commands } from "./commands.js";
 import { Desk } from "./desk.js";
-import { sidebar } from "./sidebar.js";
+import { isSame } from "./record.js";
+import { sidebar, skipsButton } from "./sidebar.js";
 import { modelStatus, whyNoItem } from "./states.js";
 
 export default async function labelView({ project, path, signal }) {
@@ -25,44 +26,52 @@ export default async function labelView({ project, path, signal }) {
   const tally = live(h("div.tally"), drawTally);
   const sheet = itemSheet(drawSheet);
   const answers = h("div.answers");
-  let picker, pickerFor, offered;
+  let picker, pickerFor;
+  /** What the picker was last started on: the item's id, and the answer that is being corrected. */
+  let offered = null;
 
   function otherKey(event) {
     if (event.key === "Escape") desk.correct(null);
     return desk.item && (picker.press(event) || sheet.press(event));
   }
 
-  function drawSheet(_id, isCorrection, reason) {
-    if (reason) return emptySheet(...reason);
-    const correction = isCorrection && [
-      badge("Correcting", "warn"),
-      button("Cancel", () => desk.correct(null), "small"),
-    ];
-    return [sheetHead(desk.item.id, correction), picker.view(desk.item.data)];
+  function drawSheet(_id, mode, reason, skipped) {
+    if (reason) return emptySheet(...reason, skipped > 0 && skipsButton(desk, skipped, "primary"));
+    const marks = mode && [badge(mode.title, "warn"), button(mode.exit, () => desk.correct(null), "small")];
+    return [sheetHead(desk.item.id, marks), picker.view(desk.item.data)];
   }
 
   function update() {
     if (signal.aborted) return;
     const { item, correcting, project: now } = desk;
     const classes = JSON.stringify([now.classes, now.class_descriptions]);
+    const subject = item ? { id: item.id, current: correcting?.label } : null;
+    const isNew = classes !== pickerFor || !isSame(subject, offered);
+    if (isNew && offered && offered.current === undefined) desk.drafts.set(offered.id, picker.draft());
     if (classes !== pickerFor) {
       if (picker) toast("The classes have changed. Check their keys.");
-      [picker, pickerFor, offered] = [taskOf(now).picker(now, choose), classes, null];
+      [picker, pickerFor] = [taskOf(now).picker(now, choose), classes];
       fill(answers, picker.element);
     }
+    const skipped = item || now.archived ? 0 : desk.record.skipped;
     tally.show(now.counts, now.learning);
-    sheet.show(item?.id, Boolean(correcting), !item && whyNoItem(now, desk.supply), pickerFor);
+    sheet.show(item?.id, modeOf(desk), !item && whyNoItem(now, desk.supply, skipped), skipped, pickerFor);
     fetchAhead(desk.supply.items);
     answers.hidden = !item;
-    if (item && offered !== (correcting ?? item)) {
-      offered = correcting ?? item;
+    if (isNew) {
+      offered = subject;
       sheet.ready();
-      picker.offer(correcting ? { current: correcting.label } : { suggestion: item.suggestion });
-      if (correcting) sheet.scrollIntoView({ block: "nearest" });
+      if (item) offer(item, correcting);
     }
-    if (!item) offered = null;
     actions.update();
     side.update();
+  }
+
+  function offer(item, correcting) {
+    const draft = desk.drafts.get(item.id);
+    desk.drafts.delete(item.id);
+    picker.offer(correcting ? { current: correcting.label, draft } : { suggestion: item.suggestion, draft });
+    if (correcting) sheet.scrollIntoView({ block: "nearest" });
   }
 
   let refreshedAt = 0;
@@ -70,15 +79,25 @@ export default async function labelView({ project, path, signal }) {
     refreshedAt = Date.now();
     // Leases are renewed by work alone, so a forgotten tab lets its items go.
     if (!desk.item) desk.supply.topUp();
-    desk.supply.project = await api.get(path);
+    const now = await api.get(path);
+    if (now.id !== project.id) return doubtStanding();
+    desk.supply.project = now;
     update();
+    if (await desk.catchUp()) toast("You have answered that item on another device. Here is the next.");
   }
 
   await desk.open();
   const refreshNow = poll(refresh, 3, signal);
   outbox.addEventListener("saved", () => (!desk.item || Date.now() - refreshedAt > 1000) && refreshNow(), { signal });
+  outbox.addEventListener("refused", refreshNow, { signal });
+  addEventListener("focus", refreshNow, { signal });
   document.addEventListener("visibilitychange", () => document.hidden || desk.supply.topUp(), { signal });
   return h("div.desk", h("div.stage", h("h1.unseen", "Label"), tally, sheet, answers, actions.element), side.element);
+}
+
+function modeOf({ correcting, skipsLeft }) {
+  if (skipsLeft) return { title: `Skipped before, ${number(skipsLeft.length)} more to come`, exit: "Stop" };
+  return correcting && { title: "Correcting", exit: "Cancel" };
 }
 
 function drawTally({ labeled, items }, learning) {

@@ -4,7 +4,7 @@ import { status } from "../components/surfaces.js";
 import { count } from "../core/format.js";
 
 /** Returns a title and a sentence. */
-export function whyNoItem({ counts, archived }, { status: said, error }) {
+export function whyNoItem({ counts, archived }, { status: said, error }, skipped) {
   if (archived) return ["This project is archived", "It takes no more labels unless an admin restores it."];
   if (error) return ["No more items for now", `${error.message} This page keeps trying.`];
   if (said === "ok") return ["Fetching the next items", "One moment."];
@@ -15,12 +15,10 @@ export function whyNoItem({ counts, archived }, { status: said, error }) {
       "What is left is with other annotators, or still being imported. Any item that comes free will appear here.",
     ];
   }
-  const left = counts.items - counts.labeled;
+  if (skipped) return ["Finished", `Nothing is left for you, apart from ${count(skipped, "skipped item")}.`];
   return [
     "Finished",
-    left > 0
-      ? `Nothing is left for you, apart from ${count(left, "skipped item")}.`
-      : "Every item has a label. Thank you.",
+    counts.labeled < counts.items ? "Nothing is left for you." : "Every item has a label. Thank you.",
   ];
 }
 

@@ -10,8 +10,9 @@ import { ask } from "./dialog.js";
 import { signInDialog } from "./sign-in.js";
 import { notice, status, table } from "./surfaces.js";
 
-export const savingStatus = live(h("span.saving"), (waiting, refused, blocked) => {
+export const savingStatus = live(h("span.saving"), (waiting, refused, blocked, revoked) => {
   if (refused) return status(`${refused} refused`, "bad");
+  if (!waiting && revoked) return status("No access", "warn");
   if (!waiting) return status("Saved", "good");
   return blocked ? status(`${waiting} not sent`, "warn") : status("Saving…");
 });
@@ -51,8 +52,10 @@ function showRefused() {
 
 function update() {
   const [waiting, refused] = [outbox.waiting.length, outbox.refused.length];
-  savingStatus.show(waiting, refused, Boolean(outbox.obstacle));
-  savingBanner.show(waiting ? outbox.obstacle?.message : null, session.lapsed, refused, outbox.isStored);
+  savingStatus.show(waiting, refused, Boolean(outbox.obstacle), session.revoked);
+  // Whoever was revoked is told so by the whole page, and must not be promised that their labels will be sent.
+  if (session.revoked) savingBanner.show();
+  else savingBanner.show(waiting ? outbox.obstacle?.message : null, session.lapsed, refused, outbox.isStored);
 }
 
 outbox.addEventListener("change", update);

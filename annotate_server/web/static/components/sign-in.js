@@ -27,7 +27,8 @@ export function signInPage(problem) {
     "div.card.stack.sign-in",
     h("h1", "Sign in"),
     problem && notice(problem, "warn"),
-    kept > 0 && notice(`This browser keeps ${count(kept, "label")}, to be sent when their annotator signs in.`),
+    kept > 0 &&
+      notice(`This browser keeps ${count(kept, "label")}, which count only once their annotator has signed in again.`),
     form(action, content, submit("Sign in")),
   );
 }

@@ -5,9 +5,9 @@ const UNREACHABLE = "The server can't be reached.";
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
-  constructor(status, message) {
+  constructor(status, message, isRevoked = false) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, isRevoked });
   }
 
   /** Whether the same request may work later, unchanged. */
@@ -16,15 +16,24 @@ export class ApiError extends Error {
   }
 }
 
-/** Fires "change" when `user` or `lapsed` changes. */
-export const session = Object.assign(new EventTarget(), { user: null, lapsed: false });
+/**
+ * It has `lapsed` when the server no longer knows the user, and is also `revoked` if someone ended it. Fires "change",
+ * and "doubt" after a refusal that may mean that the user's access or the project has changed.
+ */
+export const session = Object.assign(new EventTarget(), { user: null, lapsed: false, revoked: false });
+
+export const doubtStanding = () => session.dispatchEvent(new Event("doubt"));
+
+export function setRole(role) {
+  if (role !== session.user.role) setSession({ user: { ...session.user, role } });
+}
 
 function setSession(values) {
   Object.assign(session, values).dispatchEvent(new Event("change"));
 }
 
 export async function signIn(token) {
-  setSession({ user: await send("POST", "session", { token }), lapsed: false });
+  setSession({ user: await send("POST", "session", { token }), lapsed: false, revoked: false });
 }
 
 export async function resumeSession() {
@@ -60,12 +69,14 @@ async function call(...request) {
     // It worked, so someone has signed in from another tab.
     if (session.lapsed)
       renewProof().then(
-        () => setSession({ lapsed: false }),
+        () => setSession({ lapsed: false, revoked: false }),
         () => {},
       );
     return answer;
   } catch (error) {
-    if (error.status === 401 && !session.lapsed) setSession({ lapsed: true });
+    if (error.status === 401 && !(session.lapsed && session.revoked === error.isRevoked))
+      setSession({ lapsed: true, revoked: error.isRevoked });
+    if (error.isRevoked || [403, 404, 409].includes(error.status)) doubtStanding();
     throw error;
   }
 }
@@ -94,7 +105,8 @@ async function send(method, path, body, query) {
   if (reply.status === 204) return null;
   if (!reply.headers.get("Content-Type")?.includes("json")) throw notFromTheApi(reply.status);
   const answer = JSON.parse(text);
-  if (!reply.ok) throw new ApiError(reply.status, answer.message);
+  const isRevoked = /invalid_token/.test(reply.headers.get("WWW-Authenticate"));
+  if (!reply.ok) throw new ApiError(reply.status, answer.message, isRevoked);
   return answer;
 }
 

@@ -15,6 +15,8 @@ class Outbox extends EventTarget {
   obstacle = null;
   /** Entries that the browser's storage had no room for. They last as long as this tab. */
   #unstored = new Map();
+  /** By name, the id of each project as this tab last showed it. */
+  #projectIds = new Map();
   #sending = null;
   #pause = 0;
   #timer;
@@ -51,16 +53,40 @@ class Outbox extends EventTarget {
     return !this.#unstored.size;
   }
 
+  /** What is added under this project's name is from now on for this project, and for no later one of its name. */
+  setProject({ name, id }) {
+    this.#projectIds.set(name, id);
+  }
+
+  /** Whether an entry is the signed-in user's, and for this project. */
+  isFor({ user, project, projectId }, { name, id }) {
+    return user === session.user?.name && project === name && (projectId ?? id) === id;
+  }
+
+  /** The labels, skips and undos for a project that the server has yet to acknowledge. */
+  waitingFor(project) {
+    return this.waiting.filter(
+      (entry) => this.isFor(entry, project) && !entry.isDecision && entry.label.action !== "flag",
+    );
+  }
+
   /** `label` is one entry of the body of `POST labels`, or of `POST reviews` for a decision. */
   add(project, label, { isDecision = false } = {}) {
+    const projectId = this.#projectIds.get(project);
     // Sending a refused entry later must not overwrite this newer one.
     const subject = (entry) =>
-      JSON.stringify([entry.project, entry.label.item, entry.isDecision, entry.label.action === "flag"]);
-    const mine = subject({ project, label, isDecision });
+      JSON.stringify([
+        entry.project,
+        entry.projectId,
+        entry.label.item,
+        entry.isDecision,
+        entry.label.action === "flag",
+      ]);
+    const mine = subject({ project, projectId, label, isDecision });
     this.refused.filter((old) => subject(old) === mine).forEach((old) => this.#remove(old));
     const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const order = Math.max(Date.now(), (this.all.at(-1)?.order ?? 0) + 1);
-    this.#put({ user: session.user.name, project, order, key, label, isDecision });
+    this.#put({ user: session.user.name, project, projectId, order, key, label, isDecision });
     this.#changed();
     if (!this.obstacle) this.send();
   }
@@ -143,13 +169,15 @@ class Outbox extends EventTarget {
 function firstRequest(waiting) {
   const [first] = waiting;
   if (first.isDecision) return [first];
-  return waiting.filter((entry) => entry.project === first.project && !entry.isDecision).slice(0, MOST_AT_ONCE);
+  const isAlike = (entry) => entry.project === first.project && entry.projectId === first.projectId;
+  return waiting.filter((entry) => isAlike(entry) && !entry.isDecision).slice(0, MOST_AT_ONCE);
 }
 
 function post(entries) {
-  const path = projectPath(entries[0].project);
-  if (entries[0].isDecision) return api.post(`${path}/reviews`, { decisions: entries.map(({ label }) => label) });
-  return api.post(`${path}/labels`, { labels: entries.map(({ label, key }) => ({ ...label, key })) });
+  const [path, project_id] = [projectPath(entries[0].project), entries[0].projectId];
+  if (entries[0].isDecision)
+    return api.post(`${path}/reviews`, { project_id, decisions: entries.map(({ label }) => label) });
+  return api.post(`${path}/labels`, { project_id, labels: entries.map(({ label, key }) => ({ ...label, key })) });
 }
 
 /** Fires "change"; "saved" after an acknowledgment; and with an entry, "refused" and "elsewhere" (another tab added it). */
