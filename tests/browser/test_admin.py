@@ -91,7 +91,7 @@ def test_inviting_and_revoking(quiet, browse):
     confirm(page, "Close")
     press(page, f"Revoke {name}")
     confirm(page, "Revoke")
-    expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("Revoked")
+    expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("No access")
     Desk(guest).press("1")
     expect(guest.get_by_role("alert")).to_contain_text("Your session has ended")
     assert labels(quiet, project) == given

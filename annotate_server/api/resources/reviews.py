@@ -6,7 +6,18 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 
 from annotate_server.api import access
 from annotate_server.api.blueprint import Blueprint, services
-from annotate_server.api.fields import LARGEST_ID, ClassLabel, Data, ItemId, Many, Text, Time, whole
+from annotate_server.api.fields import (
+    LARGEST_ID,
+    ClassLabel,
+    Data,
+    ForProject,
+    ItemId,
+    Many,
+    Text,
+    Time,
+    whole,
+)
+from annotate_server.labeling.projects import catalog
 from annotate_server.labeling.review import deciding, review_queue, wrong_labels
 from annotate_server.store.sql.labels import ReviewAction
 from annotate_server.store.sql.projects import Project
@@ -97,7 +108,7 @@ class NewDecision(Schema):
             raise ValidationError(f"The action {given['action']} takes neither `label` nor `gold`.", "action")
 
 
-class NewDecisions(Schema):
+class NewDecisions(ForProject):
     decisions = Many(NewDecision, 1000)
 
 
@@ -133,6 +144,7 @@ def submit(body: dict[str, Any], project: Project) -> dict[str, Any]:
 
     All or nothing, and safe to repeat.
     """
+    catalog.require_identity(project, body.get("project_id"))
     decisions = [deciding.Decision(**each) for each in body["decisions"]]
     return {"stored": deciding.submit(services(), project, access.caller(), decisions)}
 

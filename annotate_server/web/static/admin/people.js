@@ -61,7 +61,7 @@ export default async function peopleView({ signal }) {
   const columns = [
     { title: "Name", cell: (user) => h("strong", name(user.name)) },
     { title: "Role", cell: (user) => ROLES[user.role] ?? user.role },
-    { title: "Access", cell: (user) => (user.active ? status("Active", "good") : status("Needs a new link")) },
+    { title: "Access", cell: (user) => (user.active ? status("Active", "good") : status("No access")) },
     { title: "Added", cell: (user) => moment(user.created_at) },
     { title: "Actions", cell: actions, kind: "actions" },
   ];

@@ -62,7 +62,8 @@ export function readingOptions(set) {
     });
     return field(OPTIONS[option], control, hint);
   });
-  const element = h("details", h("summary", "Reading options"), h("div.columns.narrow", fields), sheets, none);
+  const grid = h("div.columns.narrow");
+  const element = h("details", h("summary", "Reading options"), grid, sheets, none);
   return {
     element,
     reset() {
@@ -70,11 +71,12 @@ export function readingOptions(set) {
       Object.assign(element, { hidden: true, open: false });
     },
     /** Without `reading` the file was refused, and one of the options may be the cure. */
-    show(reading) {
+    show(reading, hasLists) {
       element.hidden = false;
       element.open ||= !reading;
-      // With a preview, columns are chosen from its lists.
-      fields.slice(-3).forEach((each) => (each.hidden = Boolean(reading)));
+      // Once there was a preview, columns are chosen from its lists.
+      const shown = reading || hasLists ? fields.slice(0, -3) : fields;
+      if (shown.length !== grid.children.length) fill(grid, shown);
       if (reading)
         fill(
           sheets,

@@ -34,7 +34,8 @@ export function strayLabels() {
       const chosen = choices.some(([value]) => value === answers.get(label)) ? answers.get(label) : "";
       return field(["The label ", name(label), " means"], select(choices, chosen, { required: true, onchange }));
     };
-    const text = "The file has labels that are not in your list. Their rows are imported either way.";
+    const text =
+      "The file has labels that are not in your list. Add them to it, or say what they mean. Every row is imported.";
     return labels.length > 0 && [notice(text, "warn"), h("div.columns.narrow", labels.map(question))];
   });
   later.hidden = true;
