@@ -60,11 +60,11 @@ def test_items_shows_the_real_answer_and_the_way_to_decide(quiet, browse):
 def test_an_export_tells_its_refusal_and_that_it_has_no_predictions(quiet, browse):
     page = browse(quiet, quiet.project([{"id": "long", "data": {"text": "word " * 8000}}]) + "/data")
     export = card(page, "Export")
-    page.get_by_label("Format", exact=True).select_option("xlsx")
+    export.get_by_label("Format").select_option("xlsx")
     press(page, "Download")
     expect(export.get_by_role("alert")).to_contain_text("'long' has more than 32,767 characters")
     expect(export).to_contain_text("The model is not ready")
-    page.get_by_label("Format", exact=True).select_option("jsonl")
+    export.get_by_label("Format").select_option("jsonl")
     with page.expect_download() as download:
         press(page, "Download")
     assert download.value.suggested_filename.endswith(".jsonl")

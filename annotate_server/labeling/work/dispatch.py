@@ -78,13 +78,15 @@ def perform(services: Services, project_id: int, piece: Piece, action: Action, w
 
 @contextmanager
 def _outliving(services: Services, project: Project) -> Iterator[None]:
-    """Work may outlive its project. It then fails in any way, and may have made the folder again."""
+    """Work may outlive its project. It then fails in any way, and may have left new files or a new ranking."""
     try:
         yield
     except Exception:
         if not _is_deleted(services, project):
             raise
         services.folder(project).remove()
+        with suppress(Unavailable):
+            ranking.remove(services.redis, project.uid)
 
 
 def _is_deleted(services: Services, project: Project) -> bool:
