@@ -18,7 +18,7 @@ const FORMATS = {
 };
 const CONTENT =
   "Every item that is not withdrawn, with its columns, its label, and the model's prediction and confidence. " +
-  "The confidence is the probability that the model gives its prediction. It can be under one half: when the odds are   " +
+  "The confidence is the probability that the model gives its prediction. It can be under one half: when the odds are " +
   "spread over several classes, or when predictions are tuned to find a rare class.";
 
 /** `isImporting()` tells whether a file's rows are still coming in. */
