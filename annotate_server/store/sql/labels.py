@@ -79,7 +79,7 @@ def by_user(
     found: dict[int, dict[int, Label]] = defaultdict(dict)
     for part in chunks(positions):
         for row_id, *values in connection.execute(_ON_ITEMS, {"project": project_id, "positions": part}):
-            # The user is matched here, since in SQL that would invite a scan of all that they ever did.
+            # The user is matched in Python. In SQL the planner might scan all of that user's labels.
             if (row := Label(*values)).user_id == user_id and row.action in get_args(Action):
                 found[row.position][row_id] = row
     return found
