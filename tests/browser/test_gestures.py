@@ -150,6 +150,7 @@ def test_among_many_classes_the_arrows_follow_the_grid(quiet, browse, task):
     tops = page.locator(".choice").evaluate_all("(all) => all.map((each) => each.offsetTop)")
     columns = tops.count(tops[0])
     assert columns > 2
+    page.get_by_label("Find a class").focus()
     for key in ["Right", "Down", "Down", "Right", "Right", "Up", "Left"]:
         assert desk.press(f"Arrow{key}") == item
     for _ in range(1 if task == "single" else 2):

@@ -177,7 +177,7 @@ def test_a_refused_label_is_kept_and_holds_up_no_other(quiet, browse):
     quiet.ok("PATCH", project, archived=True)
     page.context.set_offline(False)
     saving(page, "1 refused")
-    expect(page.locator(".recent li")).to_have_count(2)
+    expect(page.locator(".recent li")).to_have_count(3)
     press(page, "See why")
     confirm(page, "Discard them")
     saving(page)

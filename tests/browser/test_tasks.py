@@ -1,7 +1,7 @@
 """Every task's module does the same jobs on the pages, and no other script asks which task a project has."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,19 +23,24 @@ class Label:
 
 @dataclass
 class Example:
-    """The keys of `first` give it on a new item, and those of `second` turn `first` into it."""
+    """The keys of `first` give it on a new item, and those of `second` turn `first` into it.
+
+    The keys in `again` give `first` after it was undone.
+    """
 
     settings: dict[str, Any]
     first: Label
     second: Label
+    again: list[str]
 
 
 EXAMPLES = {
-    "single": Example({}, Label("sport", "sport", ["1"]), Label("food", "food", ["2"])),
+    "single": Example({}, Label("sport", "sport", ["1"]), Label("food", "food", ["2"]), ["1"]),
     "multi_label": Example(
         {"multi_label": True},
         Label(["sport", "food"], "sport, food", ["2", "1", "Enter"]),
         Label([], "No class", ["1", "2", "Enter"]),
+        ["Enter"],
     ),
 }
 
@@ -62,7 +67,7 @@ def test_a_label_is_given_undone_corrected_and_reviewed(quiet, browse, task):
     expect(recent).to_have_text([first.words])
     desk.press("ArrowLeft")
     expect(recent).to_have_count(0)
-    assert give(desk, first) == item
+    assert give(desk, replace(first, keys=EXAMPLES[task].again)) == item
     recent.click()
     assert give(desk, second) == item
     expect(recent).to_have_text([second.words])
