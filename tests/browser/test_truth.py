@@ -110,7 +110,7 @@ def test_one_can_go_through_ones_skips(quiet, browse):
     desk.label(30, TRUTH)
     waiting = desk.item
     press(page, "Go through 3 skipped items")
-    desk.shows("2 more to come")
+    desk.shows("Skipped, 2 more")
     keys = ["1", "ArrowLeft", "2", "ArrowRight", "1"]
     assert [desk.press(key) for key in keys] == [skipped[at] for at in (0, 1, 0, 1, 2)]
     assert desk.item == waiting

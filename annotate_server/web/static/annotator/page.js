@@ -96,7 +96,7 @@ export default async function labelView({ project, path, signal }) {
 }
 
 function modeOf({ correcting, skipsLeft }) {
-  if (skipsLeft) return { title: `Skipped before, ${number(skipsLeft.length)} more to come`, exit: "Stop" };
+  if (skipsLeft) return { title: `Skipped, ${number(skipsLeft.length)} more`, exit: "Stop" };
   return correcting && { title: "Correcting", exit: "Cancel" };
 }
 

@@ -28,7 +28,7 @@ export function sidebar(desk) {
   // The list itself is never replaced, so it stays scrolled to where it was.
   const list = live(h("ol"), () => desk.record.entries.map(entry));
   return {
-    element: h("aside.sidebar", guide, h("section.card.recent", h("h2", "Your recent labels"), hint, list), skips),
+    element: h("aside.sidebar", guide, skips, h("section.card.recent", h("h2", "Your recent labels"), hint, list)),
     update() {
       const { guidelines, class_descriptions } = desk.project;
       const { entries, skipped } = desk.record;
