@@ -92,8 +92,8 @@ def test_inviting_and_revoking(quiet, browse):
     press(page, f"Revoke {name}")
     confirm(page, "Revoke")
     expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("Revoked")
-    Desk(guest).press("1")
-    expect(guest.get_by_role("alert")).to_contain_text("Your session has ended")
+    guest.keyboard.press("1")
+    expect(guest.get_by_role("main")).to_contain_text("Your access has ended")
     assert labels(quiet, project) == given
 
 

@@ -46,7 +46,10 @@ function mayRepeat(event) {
 function beginPointer(event) {
   const reach = REACH[event.pointerType] ?? REACH.other;
   const isNear = ({ clientX, clientY }) => Math.hypot(event.clientX - clientX, event.clientY - clientY) <= reach;
-  if (!(follows(pointer, event, DOUBLE_CLICK_MS) && isNear(pointer.first))) pointer = { first: event, scene };
+  // Tabs store nothing, and on a phone each slides to the place where the last one was.
+  const isSecondHalf =
+    follows(pointer, event, DOUBLE_CLICK_MS) && isNear(pointer.first) && !event.target.closest?.("nav");
+  if (!isSecondHalf) pointer = { first: event, scene };
 }
 
 function onClick(event) {
