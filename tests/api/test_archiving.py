@@ -1,4 +1,4 @@
-"""An archived project takes no change, by any route."""
+"""An archived project takes no change to its items, labels or classes, by any route."""
 
 import re
 
@@ -7,6 +7,8 @@ from tests.running import texts
 
 # Reading by POST, repairs, and the two steps of deleting.
 ALLOWED = {"POST /predictions", "POST /retries", "POST /label-studio/sync", "DELETE /label-studio", "DELETE "}
+# These can be set back, and programs rely on them.
+ALLOWED |= {"PATCH ", "PUT /models/pinned", "DELETE /models/pinned", "PUT /random-picks"}
 
 
 def test_every_write_is_refused(idle_server):
@@ -15,7 +17,6 @@ def test_every_write_is_refused(idle_server):
     admin.label(project, ["t0"], {"t0": "money"})
     _, food, money = (each["id"] for each in admin.ok("GET", f"{project}/classes")["classes"])
     writes = {
-        "PATCH ": {"json": {"overlap": 2}},
         "POST /classes": {"json": {"name": "travel"}},
         f"PATCH /classes/{money}": {"json": {"name": "cash"}},
         f"POST /classes/{money}/merge": {"json": {"into": food}},
@@ -28,9 +29,6 @@ def test_every_write_is_refused(idle_server):
         "POST /reviews/checks": {},
         "PUT /set-aside/1": {},
         "DELETE /set-aside/1": {},
-        "PUT /models/pinned": {"json": {"version": 1}},
-        "DELETE /models/pinned": {},
-        "PUT /random-picks": {"json": {"count": 1}},
     }
     routes = {
         f"{method} {re.sub('<[^>]+>', '*', rule.rule.partition('<project>')[2])}"
@@ -53,10 +51,10 @@ def test_every_write_is_refused(idle_server):
     assert (admin.ok("GET", project), admin.export(project)) == before
 
 
-def test_its_members_can_change_and_restoring_can_come_with_settings(idle_server):
+def test_its_settings_can_change_and_restoring_can_come_with_settings(idle_server):
     admin, user = idle_server.admin, idle_server.admin.user()
     project = admin.project()
     for _ in range(2):
         admin.ok("PATCH", project, archived=True, guidelines="Done.")
-    assert admin.ok("PATCH", project, members=[user.name])["members"] == [user.name]
+    assert admin.ok("PATCH", project, members=[user.name], overlap=2)["members"] == [user.name]
     assert admin.ok("PATCH", project, archived=False, batch_size=3)["batch_size"] == 3

@@ -49,8 +49,6 @@ def change(services: Services, project: Project, **options: Any) -> Project:
         before = projects.get(connection, project.id, lock=True)
         draw.keep(connection, before)
         after = _configure(services, connection, before, options)
-        if before.settings.archived and _content(after.settings) != _content(before.settings):
-            projects.refuse_if_archived(after)
         projects.add_to_counts(connection, after, Counts(pool_version=1))
         if _overlap(after.settings) != _overlap(before.settings):
             projects.set_learning(connection, after, team_version=after.learning.team_version + 1)
@@ -105,11 +103,6 @@ def checked_classes(names: Sequence[str], task: type[Task] | Task) -> list[str]:
             f'The class "{name}" is listed twice. Case and surrounding spaces make no difference.'
         )
     return names
-
-
-def _content(settings: ProjectSettings) -> ProjectSettings:
-    """What archiving freezes. Who may open the project is no part of it."""
-    return settings._replace(members_only=False, reserve=0.0)
 
 
 def _overlap(settings: ProjectSettings) -> tuple[float, ...]:

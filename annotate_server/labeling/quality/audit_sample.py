@@ -84,7 +84,7 @@ def narrowing(project: Project, assessment: Assessment | None, widths: Sequence[
 def order(services: Services, project: Project, count: int) -> Json:
     """Make the next `count` picks random ones. This replaces an earlier order, so it is safe to repeat."""
     with services.database.write() as connection:
-        project = projects.lock_for_writing(connection, project)
+        project = projects.get(connection, project.id, lock=True)
         if count and not project.settings.random_share:
             raise Conflict(
                 "With a random share of 0 there is no audit sample to add to. Raise the share first."

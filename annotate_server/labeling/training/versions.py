@@ -48,7 +48,7 @@ def listed(services: Services, project: Project, before: int | None, limit: int,
 def pin(services: Services, project: Project, version: int | None) -> Json:
     """Serve this version's predictions until it is unpinned with None. Training and picking go on."""
     with services.database.write() as connection:
-        project = projects.lock_for_writing(connection, project)
+        project = projects.get(connection, project.id, lock=True)
         if version:
             _available(connection, project, version)
         projects.set_learning(connection, project, pinned_version=version, lost_pin=None)
