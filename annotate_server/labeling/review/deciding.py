@@ -23,7 +23,7 @@ from annotate_server.store.sql.users import User
 from annotate_server.tasks.task import Task
 
 SOURCE = "review"
-_KEPT: tuple[Reason, ...] = ("flag", "suspect")  # disputes need no marking, since they follow from the votes
+_KEPT: tuple[Reason, ...] = ("flag", *doubts.BY_THE_MODEL)  # disputes follow from the votes
 
 
 @dataclass(frozen=True)

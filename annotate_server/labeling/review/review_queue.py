@@ -19,12 +19,12 @@ REASONS: tuple[Reason, ...] = get_args(Reason)
 
 
 def head(services: Services, project: Project, user: User, reason: str | None, page: range) -> dict[str, Any]:
-    """A page of the items for one reason, or for any. The reason "gold" lists the gold items."""
+    """A page of the items for one reason, or for any but "unlikely". The reason "gold" lists the gold items."""
     with services.database.read() as connection:
         plan, limit = Plan.load(connection, project.id), page.stop + 1
         positions = answers.gold_positions(connection, project.id, limit) if reason == "gold" else []
         for each in REASONS:
-            if reason in (None, each):
+            if each == reason or (reason is None and each != "unlikely"):
                 positions += doubts.head(connection, project.id, each, limit)
         positions = list(dict.fromkeys(positions))
         counts = dict.fromkeys(REASONS, 0) | doubts.counts(connection, project.id)
@@ -67,7 +67,7 @@ def _described(connection: Connection, project: Project, positions: Sequence[int
         answer, log, trail = given.get(at), logs[at], Trail(logs[at])
         standing = {vote.label_id for vote in votes[at].values()}
         open_doubts = {each.reason: each for each in doubted[at] if not each.settled}
-        suspect = open_doubts.get("suspect")
+        suspect = open_doubts.get("suspect") or open_doubts.get("unlikely")
         described.append(
             {
                 "id": found[at].id,

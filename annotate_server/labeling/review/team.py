@@ -12,6 +12,7 @@ from annotate_server.labeling.services import Services
 from annotate_server.labeling.work import dispatch
 from annotate_server.labeling.work.plan import Plan
 from annotate_server.learning import agreement
+from annotate_server.learning.votes import Reliability
 from annotate_server.store.sql import answers, history, projects, teams, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
@@ -89,12 +90,16 @@ def _annotators(
     for person in history.by_user(connection, project.id):
         user = person["id"]
         teammate = team.get(user, Teammate())
+        learned = Reliability(**teammate.reliability) if teammate.reliability else None
+        low, high = learned.interval if learned else (None, None)
         seconds = teams.latest_seconds(connection, project.id, user, TIMED_LABELS)
         rows.append(
             {
                 **person,
                 "set_aside": teammate.set_aside,
-                "reliability": teammate.reliability["accuracy"] if teammate.reliability else None,
+                "reliability": learned.accuracy if learned else None,
+                "reliability_low": low,
+                "reliability_high": high,
                 "median_seconds": statistics.median(seconds) if seconds else None,
                 "gold_items": tried[user],
                 "gold_accuracy": right[user] / tried[user] if tried[user] else None,

@@ -34,7 +34,7 @@ def order(services: Services, project: Project) -> None:
         if (found := len(_checked(connection, project))) < suspects.FEWEST_LABELS:
             raise Conflict(
                 f"Looking for wrong labels takes {suspects.FEWEST_LABELS} labels outside the audit reserve, "
-                f"and there are {found}."
+                f"and the project has {found}."
             )
         projects.set_learning(connection, project, check_ordered_at=project.learning.changes)
     dispatch.wake(services, project.id)
@@ -59,15 +59,26 @@ def check(services: Services, plan: Plan, _part: int) -> None:
         np.array([_support(rules, each, votes[each.position]) for each in checked]),
     )
     ranked = zip(found.rows.tolist(), found.classes.tolist(), found.confidences.tolist(), strict=True)
-    doubted = [(checked[row], *guess) for row, *guess in ranked if not checked[row].decided][:MOST_SUSPECTS]
+    doubted = [
+        Doubt(
+            checked[row].position,
+            "suspect" if place < found.likely else "unlikely",
+            place,
+            task.parse(live[number].name),
+            confidence,
+        )
+        for place, (row, number, confidence) in enumerate(ranked)
+        if not checked[row].decided
+    ][:MOST_SUSPECTS]
+    unchanged = {each.position: (each.value, False) for each in checked}
     with services.database.write() as connection:
         projects.get(connection, project.id, lock=True)
-        now = answers.at(connection, project.id, [answer.position for answer, *_ in doubted])
+        now = answers.at(connection, project.id, [each.position for each in doubted])
         doubts.remove_suspects(connection, project.id)
         new = [
-            Doubt(answer.position, "suspect", place, task.parse(live[number].name), confidence)
-            for place, (answer, number, confidence) in enumerate(doubted)
-            if (now[answer.position].value, now[answer.position].decided) == (answer.value, False)
+            each
+            for each in doubted
+            if (now[each.position].value, now[each.position].decided) == unchanged[each.position]
         ]
         doubts.put(connection, project.id, new)
 

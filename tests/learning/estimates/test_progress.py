@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from annotate_server.learning.estimates import progress
+from annotate_server.learning.estimates.report import remembered
 
 
 def report(part, values, first=0):
@@ -59,3 +61,16 @@ def test_the_reserve_still_holds_some_when_the_model_sees_none():
     assert progress.unfound(known | {"reserve": 0.2}, 1, 5000)["value"] == 20
     assert progress.unfound(known | {"reserve": 0.0}, 1, 5000)["value"] == 0
     assert progress.unfound(known | {"reserve": 0.2}, 1, 400)["value"] == 0
+
+
+def test_finding_more_than_the_audit_sample_allows_for_does_not_mean_that_none_are_left():
+    none_of_60 = {"classes": [{"share": {"value": 0, "low": 0, "high": 0.049}}]}
+    known = {"labels": [100], "labeled_items": 300, "unlabeled_shares": [0.01], "reserve": 0}
+    audit = {"estimates": none_of_60, "audit_size": 60, "effective_size": 60, "audit_labels": [0]}
+    found = progress.unfound(known | audit, 0, 2000)
+    assert found["low"] == 0 < found["value"] == 17 < found["high"] < 150
+
+
+def test_the_copies_of_one_item_do_not_crowd_out_the_others():
+    digests = np.repeat(np.array([1, 2], np.uint64), 700)
+    assert remembered(digests, digests)["items"] == [1, 2]

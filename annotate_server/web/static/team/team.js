@@ -6,7 +6,7 @@ import { inPercent, settingsCard, shareIn } from "../components/settings-card.js
 import { badge, card, facts, notice, pageHead, table } from "../components/surfaces.js";
 import { api, session } from "../core/api.js";
 import { h, live, name, names } from "../core/dom.js";
-import { count, NONE, number, percent, seconds } from "../core/format.js";
+import { count, NONE, number, percent, range, seconds } from "../core/format.js";
 import { projectLink } from "../core/links.js";
 import { poll } from "../core/polling.js";
 
@@ -15,7 +15,10 @@ const figure = (title, cell) => ({ title, cell, kind: "number" });
 const AGREEMENT = [figure("Agree", (row) => percent(row.agreement)), figure("Alpha", (row) => fixed(row.alpha))];
 const RELIABILITY =
   "Reliability is the estimated share of right labels, from shared items, gold and decisions. " +
-  "Where just two people differ, it takes gold or a reviewer's decisions to tell who is right.";
+  "Where just two people differ, it takes gold or a reviewer's decisions to tell who is right. " +
+  "The range is where it likely lies. Until one person is clearly more reliable, a split between two is a tie.";
+const reliability = ({ reliability: value, reliability_low: low, reliability_high: high }) =>
+  value === null ? NONE : [percent(value), " ", h("span.muted", `(${range({ low, high })})`)];
 
 export default async function teamView({ project, path, signal }) {
   const isAdmin = session.user.role === "admin";
@@ -51,7 +54,7 @@ export default async function teamView({ project, path, signal }) {
       cell: (row) => [name(row.name), row.set_aside && [" ", badge("Set aside", "warn")]],
       kind: "name",
     },
-    figure("Reliability", (row) => (isOutdated ? NONE : percent(row.reliability))),
+    figure("Reliability", (row) => (isOutdated ? NONE : reliability(row))),
     figure("On gold", (row) => (row.gold_items ? `${percent(row.gold_accuracy)} of ${number(row.gold_items)}` : NONE)),
     figure("Labels", (row) => number(row.labels)),
     figure("Skips", (row) => number(row.skips)),
