@@ -6,12 +6,10 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from pkgutil import resolve_name
 from threading import Event
 
 import pytest
 
-from annotate_server.store.disk import mapped_file
 from tests import stored
 from tests.running import ANNOTATE, Client, Server, texts, wait_for
 from tests.stored import record
@@ -21,11 +19,6 @@ MANUAL = (Path(__file__).parents[2] / "docs/backups.md").read_text()
 BACK_UP, RESTORE, MOVE = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
 TOPICS = "/projects/topics"
 TRUTH = texts(40)[1]
-
-
-class OfAnotherScikitLearn:
-    def __reduce__(self):
-        return resolve_name, ("sklearn.ensemble:SinceRemoved",)
 
 
 def shell(script, folder, **variables):
@@ -63,7 +56,7 @@ def old(request, tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("old"))
     stored.unpack(request.param, server.settings.data_dir)
     (of_tags,) = (each for each in server.folder.glob("**/models/1.*") if not each.with_stem("2").exists())
-    mapped_file.write(of_tags, OfAnotherScikitLearn())
+    of_tags.write_bytes(of_tags.read_bytes()[:-1])
     server.expected = stored.expected(request.param)
     yield server.start()
     server.stop()
@@ -72,7 +65,7 @@ def old(request, tmp_path_factory):
 def test_a_stored_folder_opens_as_it_was_recorded_and_goes_on(old):
     wait_for(lambda: old.admin.settle("/projects/tags")["learning"]["model_version"] == 2)
     holds(old, old.expected["record"])
-    assert "SinceRemoved" in old.log.read_text()
+    assert "damaged" in old.admin.ok("GET", "/projects/tags/models")["versions"][-1]["error"]
     goes_on(old, old.expected)
 
 
