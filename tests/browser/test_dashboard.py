@@ -62,9 +62,9 @@ def test_the_answers_curves_and_tables(admin, trained, browse):
     page.get_by_label("Accuracy that you need").select_option("0.8")
     page.get_by_role("link", name="Export with this cut-off").click()
     expect(page.get_by_label("Accuracy that you need, in percent")).to_have_value("80")
-    with page.expect_download() as download:
+    with page.expect_download() as download, page.expect_request("**/export?*") as request:
         press(page, "Download")
-    assert "accuracy=0.8" in download.value.url
+    assert "accuracy=0.8" in request.value.url
     assert download.value.failure() is None
 
 
@@ -90,7 +90,7 @@ def test_pinning_and_downloading_a_model(admin, trained, browse):
     expect(page.get_by_role("row").filter(has_text="Pinned").locator("td strong").first).to_have_text("2")
     assert admin.ok("GET", f"{trained}/models")["served"] == 2
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download version 2").click()
+        press(page, "Download version 2")
     assert list(joblib.load(download.value.path()).predict([{"text": "garlic soup recipe"}])) == ["food"]
     visit(page, "Dashboard")
     accuracy = admin.ok("GET", f"{trained}/metrics?version=2")["estimates"]["accuracy"]

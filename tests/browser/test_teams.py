@@ -131,7 +131,7 @@ def test_a_correction_can_still_turn_a_label_into_a_skip(quiet, browse):
     item = Desk(page).press("1")
     page.locator(".recent button").click()
     assert Desk(page).press("ArrowRight") == item
-    wait_for(lambda: actions(quiet, project, item) == ["sport", "undo", "skip"])
+    wait_for(lambda: actions(quiet, project, item) == ["sport", "skip"])
 
 
 def test_labels_that_are_probably_right_come_only_on_request(idle_server, quiet, browse):

@@ -58,6 +58,8 @@ def change(services: Services, project: Project, **options: Any) -> Project:
         ):
             projects.mark_outdated(connection, after)
         project = projects.get(connection, project.id)
+        barred = _barred(connection, project) if "members" in options else []
+    services.end_leases([project], barred)
     dispatch.wake(services, project.id)
     return project
 
@@ -68,6 +70,13 @@ def find(services: Services, name: str, user: User) -> Project:
         if project is None or not _may_see(connection, project, user):
             raise NotFound(f'There is no project named "{name}" that {user.name} can open.')
     return project
+
+
+def require_identity(project: Project, meant: str | None) -> None:
+    if meant is not None and meant != project.identity:
+        raise Conflict(
+            f'The project that this was meant for is gone. "{project.name}" is now another project.'
+        )
 
 
 def named(services: Services, name: str) -> Project | None:
@@ -110,6 +119,14 @@ def _may_see(connection: Connection, project: Project, user: User) -> bool:
     )
 
 
+def _barred(connection: Connection, project: Project) -> list[User]:
+    if not project.settings.members_only:
+        return []
+    members = set(users.members_of(connection, project.id))
+    listed = users.listing(connection, ("annotator", "reviewer"))
+    return [user for row in listed if (user := User(row["id"], row["name"], row["role"])) not in members]
+
+
 def _configure(
     services: Services, connection: Connection, project: Project, options: dict[str, Any]
 ) -> Project:
@@ -117,7 +134,10 @@ def _configure(
     values, task = dict(options), tasks.of(connection, project)
     if "positive_class" in values:
         name = values.pop("positive_class")
-        values["positive_class_id"] = None if name is None else task.classes.named(name).id
+        positive = None if name is None else task.classes.named(name)
+        if positive and positive.retired and positive.id != project.settings.positive_class_id:
+            raise InvalidInput(f'The class "{positive.name}" is retired, so it can\'t be the positive class.')
+        values["positive_class_id"] = positive and positive.id
     if "members" in values:
         names = values.pop("members")
         users.set_members(connection, project.id, {_user(connection, name) for name in names})

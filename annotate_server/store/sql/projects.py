@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
-from annotate_server.errors import NotFound
+from annotate_server.errors import Conflict, NotFound
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.tables import projects
 
@@ -99,6 +99,11 @@ class Project(NamedTuple):
     counts: Counts
     learning: LearningState
 
+    @property
+    def identity(self) -> str:
+        """Tells it from other projects of its name. Unlike `uid` it outlasts a restore, as unsent labels must."""
+        return f"{round(self.created_at * 1e6):x}"
+
 
 _IDENTITY = Project._fields[:-3]
 _COUNTS = ("item_count", "labeled_count", "withdrawn_count", "gold_count", "ordered_random", "pool_version")
@@ -148,6 +153,18 @@ def get(connection: Connection, project_id: int, lock: bool = False) -> Project:
     if row is None:
         raise NotFound("The project has been deleted.")
     return _project(row)
+
+
+def lock_for_writing(connection: Connection, project: Project) -> Project:
+    """The start of every change that a person asks for. An archived project takes none."""
+    project = get(connection, project.id, lock=True)
+    refuse_if_archived(project)
+    return project
+
+
+def refuse_if_archived(project: Project) -> None:
+    if project.settings.archived:
+        raise Conflict(f'The project "{project.name}" is archived. An admin can restore it in its settings.')
 
 
 def set_settings(connection: Connection, project: Project, settings: ProjectSettings) -> None:

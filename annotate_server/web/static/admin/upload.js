@@ -100,7 +100,7 @@ export class Upload {
     if (mine !== this.#asked) return;
     this.preview = preview;
     fill(this.#outcome, preview ? previewSummary(preview) : notice(reason.message, "bad"));
-    this.#reading.show(preview?.reading);
+    this.#reading.show(preview?.reading, this.#columns.hasChildNodes());
     if (preview) this.#drawColumns();
     else this.#columns.querySelector(".scroll")?.remove();
     this.onPreview(preview);

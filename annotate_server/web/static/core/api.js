@@ -1,13 +1,15 @@
 // Calls to the public API, as the signed-in user. Addresses are relative, so a path prefix is fine.
 
+import { messageOf } from "./wording.js";
+
 const PATIENCE_MS = 30_000;
 const UNREACHABLE = "The server can't be reached.";
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
-  constructor(status, message) {
+  constructor(status, message, isRevoked = false) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, isRevoked });
   }
 
   /** Whether the same request may work later, unchanged. */
@@ -16,15 +18,24 @@ export class ApiError extends Error {
   }
 }
 
-/** Fires "change" when `user` or `lapsed` changes. */
-export const session = Object.assign(new EventTarget(), { user: null, lapsed: false });
+/**
+ * It has `lapsed` when the server no longer knows the user, and is also `revoked` if someone ended it. Fires "change",
+ * and "doubt" after a refusal that may mean that the user's access or the project has changed.
+ */
+export const session = Object.assign(new EventTarget(), { user: null, lapsed: false, revoked: false });
+
+export const doubtStanding = () => session.dispatchEvent(new Event("doubt"));
+
+export function setRole(role) {
+  if (role !== session.user.role) setSession({ user: { ...session.user, role } });
+}
 
 function setSession(values) {
   Object.assign(session, values).dispatchEvent(new Event("change"));
 }
 
 export async function signIn(token) {
-  setSession({ user: await send("POST", "session", { token }), lapsed: false });
+  setSession({ user: await send("POST", "session", { token }), lapsed: false, revoked: false });
 }
 
 export async function resumeSession() {
@@ -49,6 +60,8 @@ export const api = {
   put: (path, body) => call("PUT", path, body),
   patch: (path, body) => call("PATCH", path, body),
   delete: (path, query) => call("DELETE", path, undefined, query),
+  /** Resolves to a `File`, however long that takes. */
+  file: (path, query) => call("GET", path, undefined, query, true),
 };
 
 async function call(...request) {
@@ -60,12 +73,14 @@ async function call(...request) {
     // It worked, so someone has signed in from another tab.
     if (session.lapsed)
       renewProof().then(
-        () => setSession({ lapsed: false }),
+        () => setSession({ lapsed: false, revoked: false }),
         () => {},
       );
     return answer;
   } catch (error) {
-    if (error.status === 401 && !session.lapsed) setSession({ lapsed: true });
+    if (error.status === 401 && !(session.lapsed && session.revoked === error.isRevoked))
+      setSession({ lapsed: true, revoked: error.isRevoked });
+    if (error.isRevoked || [403, 404, 409].includes(error.status)) doubtStanding();
     throw error;
   }
 }
@@ -79,14 +94,15 @@ async function renewProof() {
   return renewed;
 }
 
-async function send(method, path, body, query) {
+async function send(method, path, body, query, isFile = false) {
   const upload = body instanceof FormData;
   const headers = { "X-CSRF-Token": session.user?.csrf_token ?? "" };
   if (body && !upload) headers["Content-Type"] = "application/json";
   let reply, text;
   try {
-    const signal = upload ? null : AbortSignal.timeout(PATIENCE_MS);
+    const signal = upload || isFile ? null : AbortSignal.timeout(PATIENCE_MS);
     reply = await fetch(address(path, query), { method, headers, signal, body: upload ? body : JSON.stringify(body) });
+    if (isFile && reply.ok && reply.headers.has("Content-Disposition")) return await fileIn(reply);
     text = await reply.text();
   } catch {
     throw new ApiError(0, UNREACHABLE);
@@ -94,8 +110,17 @@ async function send(method, path, body, query) {
   if (reply.status === 204) return null;
   if (!reply.headers.get("Content-Type")?.includes("json")) throw notFromTheApi(reply.status);
   const answer = JSON.parse(text);
-  if (!reply.ok) throw new ApiError(reply.status, answer.message);
+  const isRevoked = /invalid_token/.test(reply.headers.get("WWW-Authenticate"));
+  if (!reply.ok) throw new ApiError(reply.status, messageOf(answer), isRevoked);
   return answer;
+}
+
+async function fileIn(reply) {
+  const disposition = reply.headers.get("Content-Disposition");
+  const [, encoded] = /filename\*=UTF-8''([^;]+)/.exec(disposition) ?? [];
+  const name = encoded ? decodeURIComponent(encoded) : /filename="?([^";]+)/.exec(disposition)[1];
+  // With any other type, a browser may add that type's ending to the name.
+  return new File([await reply.blob()], name, { type: "application/octet-stream" });
 }
 
 /** A proxy or a hotel's Wi-Fi may answer in the server's place. That neither acknowledges nor refuses a label. */
