@@ -137,7 +137,7 @@ def test_damaged_files_are_rebuilt(server, admin):
     project = admin.project(items)
     label_batches(admin, project, truth, 1, size=20)
     folder = server.services.folder(stored(server, project))
-    for path in folder.path.glob("*/*.bin"):
+    for path in [*folder.path.glob("*/*.bin"), *folder.path.glob("*/*.npz")]:
         path.write_bytes(path.read_bytes()[:200])
     assert admin.get(f"{project}/export").status_code == 503
     assert admin.settle(project)["learning"]["error"] is None

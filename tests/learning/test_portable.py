@@ -14,7 +14,7 @@ def model():
     features = featurize([{"size": size, "color": "red"} for size in range(30)], columns)
     evidence = cycle.Evidence(features, np.arange(30) // 10, np.zeros(30, bool), np.zeros(30), features)
     predictor = cycle.learn(cycle.Setup(3, "logistic", "margin"), evidence).predictor
-    return PortableModel(predictor, columns, ["small", "large", "large"], None, {})
+    return PortableModel(predictor.regrouped([[0], [1, 2]]), columns, ["small", "large"], None, {})
 
 
 def test_any_number_of_items_in_any_iterable(model):

@@ -63,6 +63,9 @@ def old(request, tmp_path_factory):
 
 
 def test_a_stored_folder_opens_as_it_was_recorded_and_goes_on(old):
+    old.admin.post(
+        "/projects/tags/predictions", json={"items": [{"data": {"text": "soup"}}]}
+    )  # reads the file
     wait_for(lambda: old.admin.settle("/projects/tags")["learning"]["model_version"] == 2)
     holds(old, old.expected["record"])
     assert "damaged" in old.admin.ok("GET", "/projects/tags/models")["versions"][-1]["error"]

@@ -32,7 +32,7 @@ def test_people_list_only_their_own_tokens_and_admins_all(admin):
     one, other = admin.user(), admin.user("reviewer")
     (own,), (foreign,) = tokens_of(one), tokens_of(other)
     assert own.keys() == {"id", "user", "kind", "created_at", "expires_at", "current"}
-    assert own in tokens_of(admin) and (own["user"], own["kind"]) == (one.name, "api")
+    assert own | {"current": False} in tokens_of(admin) and (own["user"], own["kind"]) == (one.name, "api")
     assert one.delete(f"/tokens/{foreign['id']}").status_code == 404
     assert one.post(f"/tokens/{foreign['id']}/rotation").status_code == 404
     admin.ok("DELETE", f"/tokens/{foreign['id']}")
