@@ -95,7 +95,7 @@ def test_pinning_and_downloading_a_model(admin, trained, browse):
     visit(page, "Dashboard")
     accuracy = admin.ok("GET", f"{trained}/metrics?version=2")["estimates"]["accuracy"]
     expect(page.locator(".tally")).to_contain_text("Pinned: model version 2")
-    expect(card(page, "How good is the model?")).to_contain_text("About the pinned version, 2.")
+    expect(card(page, "How good is the model?")).to_contain_text("About version 2, which is pinned.")
     expect(card(page, "Can I stop?")).to_contain_text("About the latest version")
     expect(card(page, "Learning curves")).to_contain_text("up to the pinned version 2")
     expect(card(page, "Learning curves").get_by_text("No estimate yet").first).to_be_visible(

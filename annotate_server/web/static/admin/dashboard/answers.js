@@ -21,7 +21,7 @@ export const answers = () =>
     (metrics, stopping, step, correct, latest) => {
       const cards = [quality(metrics, step, correct), improving(stopping), canStop(stopping)];
       const ofLatest = `About the latest version, ${latest}, which goes on learning.`;
-      const subjects = latest ? [`About the pinned version, ${metrics.model_version}.`, ofLatest, ofLatest] : [];
+      const subjects = latest ? [`About version ${metrics.model_version}, which is pinned.`, ofLatest, ofLatest] : [];
       subjects.forEach((text, at) => cards[at].querySelector("h2").after(h("p.hint", text)));
       return cards;
     },
