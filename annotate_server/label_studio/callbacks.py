@@ -84,7 +84,7 @@ def suggest(services: Services, link: Link, tasks: Sequence[Json]) -> list[Json]
     for part in chunks(list(rows), 1000):
         guesses = predictions.predict(services, project, [rows[index] for index in part])
         for index, (label, probabilities) in zip(part, guesses, strict=True):
-            names = ours.files.names_in(label, ours.classes.lookup)
+            names = ours.names_in(label)
             offered = [name for name in names if control.values.get(name) in config.classes]
             if offered or not names:
                 results[index] |= {

@@ -81,7 +81,7 @@ def _suggested(
     }
     results = {}
     for at, guess in suggestions.for_items(services, project, shown, leases).items():
-        names = task.files.names_in(guess.label or [], task.classes.lookup)
+        names = task.names_in(guess.label or [])
         results[at] = control.result(
             [name for name in names if control.values.get(name) in link.config["classes"]]
         )

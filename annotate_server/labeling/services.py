@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from annotate_server.errors import Unavailable
+from annotate_server.queue import ranking
 from annotate_server.queue.connection import Redis, connect
 from annotate_server.queue.leases import Leases
 from annotate_server.settings import Settings
@@ -38,6 +39,12 @@ class Services:
         return Leases(
             self.redis, project.uid, user.id, project.counts.pool_version, project.settings.lease_seconds
         )
+
+    def remove_traces(self, project: Project) -> None:
+        """What a deleted project has outside SQL: its files, and its lists unless Redis is down."""
+        with suppress(Unavailable):
+            ranking.remove(self.redis, project.uid)
+        self.folder(project).remove()
 
     def end_leases(self, projects: Iterable[Project], users: Iterable[User]) -> None:
         """Free the items of people who can no longer label them. If Redis is down, the leases run out instead."""

@@ -20,8 +20,5 @@ class ClassSets(Task):
         needed = [self.classes.ids_of(name) for name in self.names_in(wanted)]
         return lambda value: all(not ids.isdisjoint(value) for ids in needed) if needed else not value
 
-    def names_in(self, label: Shown) -> list[str]:
-        return self.files.names_in(label, self.classes.lookup)
-
     def _names_of(self, value: Sequence[int]) -> list[str]:
         return list(dict.fromkeys(self.classes.current(each).name for each in value))

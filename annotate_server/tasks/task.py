@@ -30,6 +30,10 @@ class Task(ABC):
     def check_class_names(cls, names: Sequence[str]) -> None:
         """Raise `InvalidInput` for a name that would not come back from a file as it went in."""
 
+    def names_in(self, label: Shown) -> list[str]:
+        """The class names in a label, whether or not the project has those classes."""
+        return self.files.names_in(label, self.classes.lookup)
+
     @abstractmethod
     def parse(self, label: Shown) -> LabelValue:
         """The value of a label that an annotator sends. Raises `InvalidInput` if it is none of this task."""
@@ -44,6 +48,10 @@ class Task(ABC):
     @abstractmethod
     def current(self, value: LabelValue) -> LabelValue:
         """The canonical form, after any merges of classes. Two votes agree if theirs are equal."""
+
+    def same(self, one: LabelValue | None, other: LabelValue | None) -> bool:
+        """Whether two values say the same today. None, as for a skip, equals only itself."""
+        return one is other if one is None or other is None else self.current(one) == self.current(other)
 
     @abstractmethod
     def classes_in(self, value: LabelValue) -> list[int]:

@@ -1,9 +1,10 @@
 """Labeled items that are served again: those that want another opinion, and gold items."""
 
 from annotate_server.labeling.services import Services
+from annotate_server.labeling.work.plan import Plan
 from annotate_server.queue import turns
 from annotate_server.queue.leases import Supply
-from annotate_server.store.sql import answers, teams, work
+from annotate_server.store.sql import answers, teams
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.users import User
@@ -13,9 +14,7 @@ def labels_wanted(connection: Connection, project: Project) -> int | None:
     """How many more labels the labeled items want. None until a change of the rules has reached them all."""
     if project.settings.overlap == 1:
         return 0
-    weighed = work.of(connection, project.id).get(("weigh", 0))
-    applied = weighed.done.rules if weighed and weighed.done else 0
-    if applied != project.learning.team_version:
+    if Plan.load(connection, project.id).weighed_rules != project.learning.team_version:
         return None
     items, given = teams.awaiting_opinions(connection, project.id)
     return items * project.settings.overlap - given

@@ -59,7 +59,9 @@ def without_repeats(
     for draft in drafts:
         row = draft.row
         if row.key and (first := keyed.setdefault(row.key, row)) is not row:
-            if _meaning(first, task) != _meaning(row, task):
+            if (first.position, first.action) != (row.position, row.action) or not task.same(
+                first.value, row.value
+            ):
                 raise Conflict(f'The key "{row.key}" was already used for another label.')
             continue
         at, is_flag, comment = row.position, row.action == "flag", row.comment or None
@@ -94,7 +96,3 @@ def _require_seen(draft: Draft, seen: Seen, vote: Any, task: Task) -> None:
         f'You have {"skipped" if vote is None else "labeled"} the item "{draft.item}" elsewhere in the meantime, '
         "and that stays. To change it, correct it."
     )
-
-
-def _meaning(label: Label, task: Task) -> tuple[object, ...]:
-    return label.position, label.action, None if label.value is None else task.current(label.value)

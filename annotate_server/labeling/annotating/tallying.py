@@ -89,10 +89,6 @@ def _turn(before: Answer, wanted: bool) -> int | None:
     return before.turn or _NEW_TURN if wanted else None
 
 
-def _is_dealt_with(answer: Answer | None) -> bool:
-    return answer is not None and (answer.value is not None or answer.skipped)
-
-
 def store(
     connection: Connection,
     locked: Project,
@@ -112,7 +108,9 @@ def store(
     numbered = [
         each._replace(turn=next(turns)) if each.turn == _NEW_TURN else each for each in after.values()
     ]
-    if any(_is_dealt_with(before.get(at)) > _is_dealt_with(each) for at, each in after.items()):
+    if any(
+        at in before and before[at].is_dealt_with and not each.is_dealt_with for at, each in after.items()
+    ):
         draw.keep(connection, locked)
     answers.put(connection, locked.id, numbered)
     note_doubts(connection, locked, before, after)

@@ -17,7 +17,7 @@ def standing(log: Sequence[Label], task: Task) -> list[int]:
         if row.action == "undo":
             stack, withdrawn = stack[:-1], True
         elif row.action in ("label", "skip"):
-            if not (stack and _same_vote(log[stack[-1]], row, task)):
+            if not (stack and task.same(log[stack[-1]].value, row.value)):
                 stack = [place] if withdrawn else [*stack, place]
             withdrawn = False
     return [] if withdrawn else stack
@@ -29,9 +29,3 @@ def restored(log: Sequence[Label], undo: Label, task: Task) -> Label | None:
         return None
     earlier = log[stack[-2]]
     return undo._replace(action=earlier.action, value=earlier.value, key=None, seconds=None, comment=None)
-
-
-def _same_vote(one: Label, other: Label, task: Task) -> bool:
-    if one.value is None or other.value is None:
-        return one.value is other.value
-    return task.current(one.value) == task.current(other.value)

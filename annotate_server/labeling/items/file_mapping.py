@@ -38,7 +38,7 @@ class FileMapping:
             task, fixed = tasks.of(connection, project), columns.kinds(connection, project.id)
             learned = columns.learned(connection, project.id)
         known = task.classes
-        spelled_out = {label: task.files.names_in(label, known.lookup) for label in table.labels}
+        spelled_out = {label: task.names_in(label) for label in table.labels}
         parts = _mapped(spelled_out, options.get("label_map", {}))
         found = {name: _class_for(name, known) for names in parts.values() for name in names}
         self._labels = {

@@ -1,10 +1,7 @@
 """Deleting a project with all that it holds."""
 
-from contextlib import suppress
-
-from annotate_server.errors import Conflict, InvalidInput, Unavailable
+from annotate_server.errors import Conflict, InvalidInput
 from annotate_server.labeling.services import Services
-from annotate_server.queue import ranking
 from annotate_server.store.sql import deletion, links, projects
 from annotate_server.store.sql.projects import Project
 
@@ -31,9 +28,7 @@ def finish(services: Services) -> None:
         for span in deletion.spans(project):
             with services.database.write() as connection:
                 deletion.remove_items(connection, project, span)
-        with suppress(Unavailable):
-            ranking.remove(services.redis, project.uid)
         # Before the row, which is what leads here again after a crash.
-        services.folder(project).remove()
+        services.remove_traces(project)
         with services.database.write() as connection:
             deletion.remove(connection, project)

@@ -26,7 +26,7 @@ def of_item(services: Services, project: Project, item_id: str) -> dict[str, Any
             raise NotFound(f'The project "{project.name}" has no item "{item_id}".')
         task = tasks.of(connection, project)
         answer = answers.at(connection, project.id, [item.position]).get(item.position)
-        rows = history.of_item(connection, project.id, item.position)
+        rows = history.at(connection, project.id, [item.position])[item.position]
     entries = [{**row, "at": row["created_at"], "label": task.show(row["value"])} for row in rows]
     label = task.show(answer.value if answer else None)
     return {"item": item.id, "data": item.data, "label": label, "history": entries}

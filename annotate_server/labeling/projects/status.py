@@ -82,7 +82,8 @@ def lost_pin(connection: Connection, project: Project) -> str | None:
 def _error(plan: Plan) -> str | None:
     failed = [each for each in plan.progress.values() if each.error and KINDS[each.kind].failure]
     # A failed import is told by the import itself, once it has stopped trying.
-    failed = [each for each in failed if each.kind != "ingest" or (each.kind, each.part) in owed(plan)]
+    reading = owed(plan, ["ingest"])
+    failed = [each for each in failed if each.kind != "ingest" or (each.kind, each.part) in reading]
     return next((f"{KINDS[each.kind].failure}: {each.error}" for each in failed), None)
 
 

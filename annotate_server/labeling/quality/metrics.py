@@ -20,7 +20,7 @@ def of(services: Services, project: Project, version: int | None = None, width: 
     version = version or project.learning.served_version
     with services.database.read() as connection:
         assessment = Assessment.of(connection, project, version) if version else None
-        task = tasks.of(connection, project)
+        task = assessment.task if assessment else tasks.of(connection, project)
     reason = why_no_estimate(project, assessment)
     answer: Json = {
         "model_version": version,

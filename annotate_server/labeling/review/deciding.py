@@ -104,8 +104,9 @@ class _Reviewer:
             return self._revert(decision, case)
         old, value = case.answer, None if decision.label is None else self.task.parse(decision.label)
         if first := self.keyed.get(decision.key or ""):
-            meant = [each and self.task.current(each) for each in (first.value, value)]
-            if (first.position, first.action, meant[0]) != (old.position, decision.action, meant[1]):
+            if (first.position, first.action) != (old.position, decision.action) or not self.task.same(
+                first.value, value
+            ):
                 raise Conflict(f'The key "{decision.key}" was already used for something else.')
             return None
         effect = _Effect(self._applied(decision, value, case), _turned(decision.action, case.doubts))

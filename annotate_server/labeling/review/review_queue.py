@@ -48,7 +48,7 @@ def _check(plan: Plan) -> dict[str, Any]:
     progress = plan.of("check")
     state = "failed" if progress.error else "done" if progress.done else "never"
     return {
-        "state": "running" if ("check", 0) in kinds.owed(plan) else state,
+        "state": "running" if kinds.owed(plan, ["check"]) else state,
         "ended_at": progress.ended_at or None,
         "error": progress.error,
     }

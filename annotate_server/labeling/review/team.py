@@ -17,7 +17,6 @@ from annotate_server.store.sql import answers, history, projects, teams, users
 from annotate_server.store.sql.database import Connection
 from annotate_server.store.sql.projects import Project
 from annotate_server.store.sql.teams import Teammate
-from annotate_server.store.sql.work import Goal
 
 MOST_PAIRS = 200
 TIMED_LABELS = 500
@@ -30,7 +29,7 @@ def report(services: Services, project: Project) -> dict[str, Any]:
         task, votes = tasks.of(connection, project), teams.votes_of(connection, project.id, True)
         rules = Rules(connection, project, task, votes.values())
         annotators = _annotators(connection, project, rules, votes)
-        outdated = _is_outdated(Plan.load(connection, project.id))
+        outdated = Plan.load(connection, project.id).weighed_rules != project.learning.team_version
     shared = {at: ballot for at, each in votes.items() if len(ballot := rules.ballot(each)) > 1}
     alpha = agreement.alpha((ballot.values() for ballot in shared.values()), interval=True)
     by_class = agreement.by_class(
@@ -66,11 +65,6 @@ def set_aside(services: Services, project: Project, user_id: int, aside: bool) -
             teams.put(connection, project.id, {user_id: before._replace(set_aside=aside)})
             projects.set_learning(connection, project, team_version=project.learning.team_version + 1)
     dispatch.wake(services, project.id)
-
-
-def _is_outdated(plan: Plan) -> bool:
-    """Whether the reliabilities were learned under other rules, such as before someone was set aside."""
-    return ((plan.of("weigh").done or Goal()).rules or 0) != plan.project.learning.team_version
 
 
 def _annotators(

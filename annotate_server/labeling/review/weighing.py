@@ -39,7 +39,7 @@ def weigh(services: Services, plan: Plan, _part: int) -> Goal:
             {user: team[user]._replace(reliability=learned.get(user)) for user in team},
         )
     with services.database.read() as connection:
-        if (plan.of("weigh").done or Goal()).rules != project.learning.team_version:
+        if plan.weighed_rules != project.learning.team_version:
             votes = teams.votes_of(connection, project.id, False)
             given = answers.at(connection, project.id, list(votes))
         rules = Rules(connection, projects.get(connection, project.id), task, votes.values())

@@ -34,11 +34,7 @@ def _candidates(services: Services, plan: Plan, pool: Pool) -> Integers:
     """Rising positions of items that may be picked actively. Skipped items are left to the end of the queue."""
     project, positions = plan.project, pool.ready
     with services.database.read() as connection:
-        taken = [
-            each.position
-            for each in answers.every(connection, project.id)
-            if each.value is not None or each.skipped
-        ]
+        taken = [each.position for each in answers.every(connection, project.id) if each.is_dealt_with]
         positions = positions[np.isin(positions, taken, invert=True)]
         if plan.nominates and len(positions) > NOMINATED:
             positions = _nominated(plan, pool, positions)

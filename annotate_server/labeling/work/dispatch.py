@@ -84,9 +84,7 @@ def _outliving(services: Services, project: Project) -> Iterator[None]:
     except Exception:
         if not _is_deleted(services, project):
             raise
-        services.folder(project).remove()
-        with suppress(Unavailable):
-            ranking.remove(services.redis, project.uid)
+        services.remove_traces(project)
 
 
 def _is_deleted(services: Services, project: Project) -> bool:

@@ -70,6 +70,11 @@ class Plan:
         return self.encodes and caught_up and not self.encoder_failure
 
     @property
+    def weighed_rules(self) -> int:
+        """The team version that the answers and the reliabilities follow."""
+        return (self.of("weigh").done or Goal()).rules or 0
+
+    @property
     def nominates(self) -> bool:
         return self.project.counts.items > _RANKED_WHOLE
 

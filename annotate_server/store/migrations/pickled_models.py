@@ -51,7 +51,10 @@ def _model(content: bytes, with_plugins: bool) -> SavedModel:
 
 
 def _parts(content: bytes) -> list[bytearray]:
-    """The pickle, and the buffers of its arrays. Each starts at a multiple of 64 bytes."""
+    """The pickle, and the buffers of its arrays. Each starts at a multiple of 64 bytes.
+
+    This repeats `mapped_file.read` on purpose: that one serves files that can be rebuilt, so its layout may change.
+    """
     mark, count, of_pickle, of_arrays = _HEAD.unpack_from(content)
     sizes, start = struct.unpack_from(f"<{count}Q", content, _HEAD.size), _HEAD.size + 8 * count
     ends = list(accumulate(sizes, lambda end, size: end + -end % 64 + size, initial=start))

@@ -34,6 +34,10 @@ class Answer(NamedTuple):
     turn: int | None = None
     """The item's place in the queue for second opinions, while it is served again for overlap or as gold."""
 
+    @property
+    def is_dealt_with(self) -> bool:
+        return self.value is not None or self.skipped
+
 
 _ANSWERS = select(*(answers.c[name] for name in Answer._fields)).where(
     answers.c.project_id == bindparam("project")

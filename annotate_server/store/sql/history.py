@@ -10,14 +10,8 @@ from annotate_server.store.sql.tables import LabelValue, answers, items, labels,
 from annotate_server.store.sql.withdrawals import spared
 
 
-def of_item(connection: Connection, project_id: int, position: int) -> Sequence[RowMapping]:
-    query = select(labels, users.c.name.label("user")).join(users)
-    query = query.where(labels.c.project_id == project_id, labels.c.position == position)
-    return connection.execute(query.order_by(labels.c.id)).mappings().all()
-
-
 def at(connection: Connection, project_id: int, positions: Sequence[int]) -> dict[int, list[RowMapping]]:
-    """As `of_item`, by position. An item without a history has an empty entry."""
+    """The log of each item by position, oldest first. An item without a history has an empty entry."""
     query = select(labels, users.c.name.label("user")).join(users).where(labels.c.project_id == project_id)
     found: dict[int, list[RowMapping]] = {position: [] for position in positions}
     for part in chunks(list(found)):
@@ -42,7 +36,7 @@ def latest_reviews(connection: Connection, project_id: int, user_id: int, limit:
 
 
 def between(connection: Connection, project_id: int, span: range) -> dict[int, list[RowMapping]]:
-    """As `of_item`, by position, for the items in a span that have a history."""
+    """As `at`, for the items in a span that have a history."""
     query = select(labels, users.c.name.label("user")).join(users)
     query = query.where(
         labels.c.project_id == project_id, labels.c.position.between(span.start, span.stop - 1)

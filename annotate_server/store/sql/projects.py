@@ -156,7 +156,7 @@ def get(connection: Connection, project_id: int, lock: bool = False) -> Project:
 
 
 def lock_for_writing(connection: Connection, project: Project) -> Project:
-    """The start of every change that a person asks for. An archived project takes none."""
+    """The start of every change to items, labels or classes. An archived project takes none."""
     project = get(connection, project.id, lock=True)
     refuse_if_archived(project)
     return project
